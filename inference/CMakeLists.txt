@@ -23,8 +23,9 @@ dray_library(dray_models
              PUBLIC dray_graph)
 add_subdirectory(backends)
 
-dray_library(dray_memory SOURCES memory/planner.cpp PUBLIC dray_graph)
+dray_library(dray_memory SOURCES memory/placement.cpp memory/planner.cpp memory/schedule.cpp PUBLIC dray_graph)
 dray_library(dray_runtime
-             SOURCES runtime/executor.cpp runtime/generate.cpp runtime/inspect.cpp runtime/model.cpp runtime/sequence.cpp
-             PUBLIC dray_text PRIVATE dray_backends dray_memory dray_models)
+             SOURCES runtime/executor.cpp runtime/generate.cpp runtime/inspect.cpp runtime/lane.cpp runtime/model.cpp
+                     runtime/model_planner.cpp runtime/sequence.cpp
+             PUBLIC dray_memory dray_text PRIVATE dray_backends dray_models)
 add_subdirectory(convert)

@@ -1,6 +1,6 @@
 #include "app/cli/describe.h"
 
-#include <algorithm>
+#include <fmt/ranges.h>
 
 #include "inference/core/units.h"
 #include "inference/platform/machine.h"
@@ -12,16 +12,6 @@ std::string describeCount(uint64_t count) {
     const auto value = static_cast<double>(count);
     if (value >= 1e9) return fmt::format("{:.2f} billion", value / 1e9);
     return value >= 1e6 ? fmt::format("{:.1f} million", value / 1e6) : std::to_string(count);
-}
-
-std::string describeDevices(const Plan& plan) {
-    std::string text;
-    for (int device = 0; device < std::ssize(plan.devices); ++device) {
-        text += (device == 0 ? "" : ", ") + plan.devices[device];
-        if (plan.devices.size() > 1)
-            text += fmt::format(" ({} stages)", std::ranges::count(plan.deviceOfStage, device));
-    }
-    return text;
 }
 
 }  // namespace
@@ -54,7 +44,8 @@ std::string describeModel(const ModelSummary& summary) {
 
 std::string describePlan(const Plan& plan) {
     return describeRow("fits", plan.fits ? "yes" : "no. " + plan.obstacle) +
-           describeRow("devices", describeDevices(plan)) + describeRow("threads", std::to_string(plan.threads)) +
+           describeRow("devices", fmt::to_string(fmt::join(plan.devices, ", "))) +
+           describeRow("threads", std::to_string(plan.threads)) +
            describeRow("context", fmt::format("{} tokens, read {} at a time", plan.context, plan.span)) +
            describeRow("weights", describeBytes(plan.weightBytes)) +
            describeRow("kv cache", fmt::format("{} ({})", describeBytes(plan.cacheBytes),

@@ -12,10 +12,12 @@ void planCommand(const Arguments& arguments) {
     const Plan plan = planModel(locateModel(arguments, app::resolveRunnableModel), settings);
     if (!arguments.json) return printResult(describePlan(plan));
     if (!plan.fits) printMessage("Note: " + plan.obstacle);
+    std::vector<uint64_t> gpuBytes;
+    for (const GpuPlan& gpu : plan.gpus) gpuBytes.push_back(gpu.bytes);
     printJson({{"fits", plan.fits},
                {"context", plan.context},
                {"kv_bytes", plan.cacheBytes},
-               {"gpu_bytes", plan.gpuBytes},
+               {"gpu_bytes", gpuBytes},
                {"ram_bytes", plan.ramBytes},
                {"disk_bytes", plan.diskBytes},
                {"generated_per_second", plan.generatedPerSecond}});

@@ -9,9 +9,9 @@
 namespace dray {
 
 struct Progress {
-    enum class Phase { Loading, ReadingPrompt, Converting };
+    enum class Phase { Loading, ReadingPrompt, Converting, Checking };
     Phase phase = Phase::Loading;
-    int64_t done = 0;  // tokens while reading a prompt, and otherwise bytes
+    int64_t done = 0;  // tokens while reading a prompt, steps while checking devices, and otherwise bytes
     int64_t total = 0;
 };
 

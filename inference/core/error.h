@@ -15,6 +15,7 @@ enum class Fault {
     BadTemplate,
     BadRequest,
     OutOfMemory,
+    DeviceLost,  // a GPU or its driver failed; the model must be loaded anew
     ContextFull,
     Numerical,  // the model's output is not finite
     Io,

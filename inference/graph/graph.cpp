@@ -34,9 +34,14 @@ std::vector<WeightId> weightsOf(const Operation& operation) {
     return lister.ids;
 }
 
+int expertCountOf(const Graph& graph, const op::Experts& experts) {
+    return static_cast<int>(graph.weights()[experts.up.weight].weight.shape[2]);
+}
+
 WeightId Graph::addWeight(const Weight& weight, GraphWeight::Role role) {
-    weights_.push_back({weight, role});
-    return static_cast<WeightId>(weights_.size() - 1);
+    if (weights_.use_count() > 1) weights_ = std::make_shared<std::vector<GraphWeight>>(*weights_);
+    weights_->push_back({weight, role});
+    return static_cast<WeightId>(weights_->size() - 1);
 }
 
 CacheId Graph::addCache(int heads, int width) {
@@ -74,6 +79,16 @@ void Graph::finish(Value logits) {
         if (!node.everyRow) continue;
         for (const Value& input : node.inputs) feedsCache[input.tensor] = true;
     }
+    traceTensors();
+}
+
+void Graph::traceTensors() {
+    for (int index = 0; index < std::ssize(nodes_); ++index) {
+        Tensor& output = tensors_[nodes_[index].output.tensor];
+        output.maker = output.lastReader = index;
+        for (const Value& input : nodes_[index].inputs) tensors_[input.tensor].lastReader = index;
+    }
+    for (const Value& kept : {trunkOutput_, logits_}) tensors_[kept.tensor].lastReader = Tensor::kForever;
 }
 
 std::span<const Node> Graph::nodesOf(int stage) const {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <limits>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -20,8 +22,14 @@ struct Value {
 };
 
 struct Tensor {
+    static constexpr int kHost = -1;
+    static constexpr int kForever = std::numeric_limits<int>::max();
+
     int width = 0;
     int stage = 0;  // where it is made
+    // Indices of nodes, known once the graph is finished. What the host reads is kept for ever.
+    int maker = kHost;
+    int lastReader = kForever;
 };
 
 struct Node {
@@ -70,7 +78,7 @@ public:
 
     const std::vector<Node>& nodes() const { return nodes_; }
     const std::vector<Tensor>& tensors() const { return tensors_; }
-    const std::vector<GraphWeight>& weights() const { return weights_; }
+    const std::vector<GraphWeight>& weights() const { return *weights_; }
     const std::vector<Cache>& caches() const { return caches_; }
     const std::vector<PositionInput>& inputs() const { return inputs_; }
 
@@ -83,10 +91,12 @@ public:
 
 private:
     Value addTensor(int width);
+    void traceTensors();
 
     std::vector<Node> nodes_;
     std::vector<Tensor> tensors_;
-    std::vector<GraphWeight> weights_;
+    // Copies share them, since a checkpoint's stacked experts are slow to copy.
+    std::shared_ptr<std::vector<GraphWeight>> weights_ = std::make_shared<std::vector<GraphWeight>>();
     std::vector<Cache> caches_;
     std::vector<PositionInput> inputs_;
     int stage_ = 0;
@@ -96,5 +106,6 @@ private:
 };
 
 std::vector<WeightId> weightsOf(const Operation& operation);
+int expertCountOf(const Graph& graph, const op::Experts& experts);
 
 }  // namespace dray

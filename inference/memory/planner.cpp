@@ -6,6 +6,7 @@
 #include <set>
 
 #include "inference/core/error.h"
+#include "inference/memory/schedule.h"
 
 namespace dray {
 namespace {
@@ -42,19 +43,32 @@ std::vector<int> assignStages(int stages, const std::vector<double>& shares) {
     return devices;
 }
 
-void sizeStateAndScratch(Plan& plan, const Graph& graph, const Backends& backends) {
-    plan.cacheBytes = 0;
-    for (const Cache& cache : graph.caches()) plan.cacheBytes += layoutOf(cache, plan, backends).bytesFor(plan.context);
-
-    std::vector<uint64_t> workspaces(backends.size());
-    for (int stage = 0; stage < graph.stageCount(); ++stage) {
-        const int device = plan.deviceOfStage[stage];
-        workspaces[device] =
-            std::max(workspaces[device], backends[device]->workspaceFor(segmentOf(graph, plan, stage)));
+void count(Planned& planned, const Graph& graph) {
+    Plan& plan = planned.plan;
+    Placement& placement = planned.placement;
+    placement.context = plan.context;
+    placement.span = plan.span;
+    const Schedule schedule(graph, placement);
+    plan.weightBytes = plan.cacheBytes = plan.scratchBytes = 0;
+    plan.ramBytes = kProgramBytes;
+    for (int device = 0; device < std::ssize(planned.backends); ++device) {
+        const Backend& backend = *planned.backends[device];
+        const std::vector<Segment> segments = schedule.segmentsOn(device);
+        uint64_t weights = 0;
+        uint64_t caches = 0;
+        uint64_t scratch = 0;
+        for (const WeightId id : schedule.weightsOn(device)) weights += backend.bytesFor(graph.weights()[id]);
+        for (const Cache& cache : graph.caches()) {
+            if (placement.deviceOfStage[cache.stage] != device) continue;
+            caches += layoutOf(cache, plan.cacheType, backend).bytesFor(plan.context);
+        }
+        for (const Segment& segment : segments) scratch = std::max(scratch, backend.workspaceFor(segment));
+        scratch += ArenaLayout(schedule.graph(), segments, plan.span, backend.arenaHolds()).bytes;
+        plan.weightBytes += weights;
+        plan.cacheBytes += caches;
+        plan.scratchBytes += scratch;
+        plan.ramBytes += weights + caches + scratch;
     }
-    const uint64_t arenas = backends.size() * ArenaLayout(graph, plan.span).bytes;
-    plan.scratchBytes = std::accumulate(workspaces.begin(), workspaces.end(), arenas);
-    plan.ramBytes = plan.weightBytes + plan.cacheBytes + plan.scratchBytes + kProgramBytes;
     plan.fits = plan.ramBytes <= plan.ramBudget;
 }
 
@@ -104,8 +118,6 @@ double estimateSpeed(const Graph& graph, const Machine& machine, int threads) {
     return bytesPerSecond / bytes;
 }
 
-}  // namespace
-
 PlanSettings completed(PlanSettings settings, const Machine& machine) {
     if (settings.devices.empty()) settings.devices = {"cpu"};
     if (settings.split.empty()) settings.split.assign(settings.devices.size(), 1);
@@ -128,48 +140,45 @@ PlanSettings completed(PlanSettings settings, const Machine& machine) {
     return settings;
 }
 
-Segment segmentOf(const Graph& graph, const Plan& plan, int stage) {
-    return {&graph, graph.nodesOf(stage), stage == graph.headStage() ? ArenaLayout::kHeadRows : plan.span};
-}
+}  // namespace
 
-std::vector<WeightId> weightsOn(int device, const Graph& graph, const Plan& plan) {
-    std::set<WeightId> ids;
-    for (const Node& node : graph.nodes()) {
-        if (plan.deviceOfStage[node.stage] != device) continue;
-        for (const WeightId id : weightsOf(node.operation)) ids.insert(id);
-    }
-    return {ids.begin(), ids.end()};
-}
-
-CacheLayout layoutOf(const Cache& cache, const Plan& plan, const Backends& backends) {
-    const bool quantised = plan.cacheType == CacheType::Q8 && cache.width % infoOf(Format::Q8_0).blockValues == 0;
-    const Backend& backend = *backends[plan.deviceOfStage[cache.stage]];
-    return {backend.cacheFormat(quantised ? Format::Q8_0 : Format::F16), cache.heads, cache.width};
-}
-
-Plan makePlan(const Graph& graph, int64_t trainedContext, const Machine& machine, const PlanSettings& settings,
-              const Backends& backends) {
-    Plan plan{.context = settings.context.value_or(std::min<int64_t>(trainedContext, kUsualContext)),
-              .threads = *settings.threads,
-              .cacheType = settings.cacheType,
-              .devices = settings.devices,
-              .deviceOfStage = assignStages(graph.stageCount(), settings.split),
-              .ramBudget = ramBudget(machine, settings),
-              .generatedPerSecond = estimateSpeed(graph, machine, *settings.threads)};
-    for (int device = 0; device < std::ssize(backends); ++device) {
-        for (const WeightId id : weightsOn(device, graph, plan)) {
-            plan.weightBytes += backends[device]->bytesFor(graph.weights()[id]);
-        }
+Planned makePlan(const Graph& graph, int64_t trainedContext, const Hardware& hardware, const PlanSettings& wishes) {
+    const Machine& machine = hardware.machine;
+    const PlanSettings settings = completed(wishes, machine);
+    Planned planned{
+        {.context = settings.context.value_or(std::min<int64_t>(trainedContext, kUsualContext)),
+         .threads = *settings.threads,
+         .cacheType = settings.cacheType,
+         .devices = settings.devices,
+         .layers = graph.stageCount() - 2,
+         .ramBudget = ramBudget(machine, settings),
+         .totalRam = machine.totalRam,
+         .generatedPerSecond = estimateSpeed(graph, machine, *settings.threads)},
+        {.cacheType = settings.cacheType, .deviceOfStage = assignStages(graph.stageCount(), settings.split)}};
+    for (const std::string& device : settings.devices) {
+        planned.backends.push_back(hardware.makeBackend(device, machine, *settings.threads));
     }
 
+    Plan& plan = planned.plan;
     const bool hasExperts = std::ranges::any_of(
         graph.nodes(), [](const Node& node) { return std::holds_alternative<op::Experts>(node.operation); });
     plan.span = std::min(plan.context, hasExperts ? kExpertSpan : kDenseSpan);
     do {
-        sizeStateAndScratch(plan, graph, backends);
+        count(planned, graph);
     } while (economise(plan, !settings.context));
     if (!plan.fits) plan.obstacle = obstacleOf(plan, machine, settings);
-    return plan;
+    return planned;
+}
+
+Machine afterUnloading(Machine machine, const Plan& loaded) {
+    uint64_t ram = loaded.ramBytes;
+    for (const GpuPlan& used : loaded.gpus) {
+        if (used.sharesRam) ram += used.bytes;
+        const auto gpu = std::ranges::find(machine.gpus, used.id, &Gpu::id);
+        if (gpu != machine.gpus.end()) gpu->freeBytes = std::min(gpu->totalBytes, gpu->freeBytes + used.bytes);
+    }
+    machine.availableRam = std::min(machine.totalRam, machine.availableRam + ram);
+    return machine;
 }
 
 }  // namespace dray

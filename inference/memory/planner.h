@@ -1,25 +1,29 @@
 #pragma once
 
-#include <memory>
+#include <functional>
 
-#include "inference/graph/backend.h"
-#include "inference/memory/plan.h"
+#include "inference/memory/placement.h"
 #include "inference/platform/machine.h"
 
 namespace dray {
 
-using Backends = std::vector<std::unique_ptr<Backend>>;
+// What there is to plan for.
+struct Hardware {
+    Machine machine;
+    // Given "cpu", "reference" or a GPU's id. A new backend holds no memory.
+    std::function<std::unique_ptr<Backend>(const std::string& device, const Machine& machine, int threads)> makeBackend;
+};
 
-// The settings with their devices and threads filled in. Throws if one of them makes no sense.
-PlanSettings completed(PlanSettings settings, const Machine& machine);
+struct Planned {
+    Plan plan;
+    Placement placement;
+    Backends backends;
+};
 
-// A pure function: it reads and allocates nothing. `settings` are complete, with a backend for each device.
-Plan makePlan(const Graph& graph, int64_t trainedContext, const Machine& machine, const PlanSettings& settings,
-              const Backends& backends);
+// A pure function: it reads and allocates nothing. Throws Fault::BadRequest if a setting makes no sense.
+Planned makePlan(const Graph& graph, int64_t trainedContext, const Hardware& hardware, const PlanSettings& settings);
 
-// These say what a plan means, to the planner that counts it and the executor that carries it out.
-Segment segmentOf(const Graph& graph, const Plan& plan, int stage);
-std::vector<WeightId> weightsOn(int device, const Graph& graph, const Plan& plan);
-CacheLayout layoutOf(const Cache& cache, const Plan& plan, const Backends& backends);
+// The machine as it will be once the model that has this plan is unloaded.
+Machine afterUnloading(Machine machine, const Plan& loaded);
 
 }  // namespace dray

@@ -54,6 +54,10 @@ Machine probeMachine() {
                                 .availableRam = numberOf("/proc/meminfo", "MemAvailable") * 1024});
 }
 
+Gpu imaginedGpu(int index, uint64_t bytes) {
+    return {.id = fmt::format("vulkan:{}", index), .name = "Imagined GPU", .totalBytes = bytes, .freeBytes = bytes};
+}
+
 const char* nameOf(InstructionSet set) { return set == InstructionSet::Avx2 ? "avx2" : "portable"; }
 
 uint64_t peakResidentBytes() { return numberOf("/proc/self/status", "VmHWM") * 1024; }

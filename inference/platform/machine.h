@@ -2,10 +2,34 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace dray {
 
 enum class InstructionSet { Portable, Avx2 };
+
+// How fast a device works on 4-bit weights.
+struct Rates {
+    double bytesPerSecond = 0;      // of weights, for one token
+    double macsPerSecond = 0;       // multiplications, for many tokens
+    double linkBytesPerSecond = 0;  // from RAM to a GPU
+    bool measured = false;          // or else they are usual figures for such a device
+};
+
+struct Gpu {
+    enum class Kind { Discrete, Integrated, Software };  // all but the first take their memory from RAM
+
+    std::string id;    // such as "vulkan:0"; it may change when cards or drivers do
+    std::string uuid;  // this does not. An imagined GPU has none.
+    std::string name;
+    std::string driver;  // with its version
+    Kind kind = Kind::Discrete;
+    uint64_t totalBytes = 0;
+    uint64_t freeBytes = 0;  // what other programs, and this one, leave
+    Rates rates;
+    std::string kernels;  // the variant that passed its check; empty for the best that it claims to run
+    std::string problem;  // why it cannot be used, if so
+};
 
 // What this computer has, at the moment of asking.
 struct Machine {
@@ -14,10 +38,15 @@ struct Machine {
     int cores = 1;                                             // physical ones that this process may use
     uint64_t totalRam = 0;
     uint64_t availableRam = 0;
+    Rates cpuRates;  // with all of its cores
+    std::vector<Gpu> gpus;
 };
 
-// Quick: it measures nothing.
+// Quick: it measures nothing, and lists no GPU. See surveyMachine.
 Machine probeMachine();
+
+// A card of usual speed with all of its memory free, to plan for.
+Gpu imaginedGpu(int index, uint64_t bytes);
 
 const char* nameOf(InstructionSet set);
 

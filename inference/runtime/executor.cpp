@@ -1,40 +1,45 @@
 #include "inference/runtime/executor.h"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 namespace dray {
+namespace {
 
-Executor::Executor(Graph graph, Plan plan, Backends backends, const Control& control)
-    : graph_(std::move(graph)),
-      plan_(std::move(plan)),
-      backends_(std::move(backends)),
-      layout_(graph_, plan_.span),
-      fences_(backends_.size()) {
-    for (const auto& backend : backends_) {
-        bindings_.push_back({&layout_, backend->allocate(layout_.bytes), {}});
-        bindings_.back().weights.resize(graph_.weights().size());
+// So few tokens pass through a whole model in a moment, and are queued in one go.
+constexpr int kUnpacedRows = 8;
+
+Value wholeOf(const Graph& graph, int tensor) { return {tensor, 0, graph.tensors()[tensor].width}; }
+
+int firstRowOf(const Graph& graph, int tensor, const Batch& batch) {
+    return batch.firstRowOf(graph.nodes()[graph.tensors()[tensor].maker]);
+}
+
+}  // namespace
+
+Executor::Executor(Graph graph, Placement placement, Backends backends, const Control& control)
+    : placement_(std::move(placement)), schedule_(std::move(graph), placement_) {
+    for (int device = 0; device < std::ssize(backends); ++device) {
+        lanes_.emplace_back(std::move(backends[device]), this->graph(), schedule_.segmentsOn(device), placement_.span);
     }
+    for (const uint64_t bytes : schedule_.parcelBytes()) parcels_.push_back({Pages(bytes)});
+    logits_ = Pages(ArenaLayout::kHeadRows * lanes_[0].rowBytesOf(this->graph().logits()));
+    reserved_ = newState();
     uploadWeights(control);
-    for (int stage = 0; stage < graph_.stageCount(); ++stage) {
-        const int device = plan_.deviceOfStage[stage];
-        stages_.push_back(
-            {device, backends_[device]->compile(segmentOf(graph_, plan_, stage), bindings_[device]), importsOf(stage)});
-    }
+    compile();
 }
 
 void Executor::uploadWeights(const Control& control) {
-    std::vector<std::pair<int, WeightId>> uploads;
+    std::vector<std::pair<Lane*, WeightId>> uploads;
     Progress progress{Progress::Phase::Loading};
-    for (int device = 0; device < std::ssize(backends_); ++device) {
-        for (const WeightId id : weightsOn(device, graph_, plan_)) {
-            uploads.emplace_back(device, id);
-            progress.total += graph_.weights()[id].weight.bytes();
+    for (int device = 0; device < std::ssize(lanes_); ++device) {
+        for (const WeightId id : schedule_.weightsOn(device)) {
+            uploads.emplace_back(&lanes_[device], id);
+            progress.total += graph().weights()[id].weight.bytes();
         }
     }
-    for (const auto& [device, id] : uploads) {
-        bindings_[device].weights[id] = backends_[device]->upload(graph_.weights()[id], [&](int64_t bytes) {
+    for (const auto& [lane, id] : uploads) {
+        lane->bindings().weights[id] = lane->backend().upload(graph().weights()[id], [&](int64_t bytes) {
             progress.done += bytes;
             control.report(progress);
             control.throwIfStopped();
@@ -42,69 +47,127 @@ void Executor::uploadWeights(const Control& control) {
     }
 }
 
-std::vector<int> Executor::importsOf(int stage) const {
-    std::set<int> tensors;
-    for (const Node& node : graph_.nodesOf(stage)) {
-        for (const Value& input : node.inputs) {
-            const int maker = plan_.deviceOfStage[graph_.tensors()[input.tensor].stage];
-            if (maker != plan_.deviceOfStage[stage]) tensors.insert(input.tensor);
+void Executor::compile() {
+    std::vector<CacheLayout> caches;
+    for (const Cache& cache : graph().caches()) caches.push_back(layoutOf(cache));
+    programs_.resize(schedule_.tasks().size());
+    for (int device = 0; device < std::ssize(lanes_); ++device) {
+        const std::vector<Segment> segments = schedule_.segmentsOn(device);
+        if (segments.empty()) continue;
+        auto programs = lanes_[device].backend().compile(segments, lanes_[device].bindings(), caches);
+        auto next = programs.begin();
+        for (size_t task = 0; task < programs_.size(); ++task) {
+            if (schedule_.tasks()[task].device == device) programs_[task] = std::move(*next++);
         }
     }
-    for (const PositionInput& input : graph_.inputs()) tensors.erase(input.value.tensor);  // every device has these
-    return {tensors.begin(), tensors.end()};
 }
 
-SequenceState Executor::newState() const {
+CacheLayout Executor::layoutOf(const Cache& cache) const {
+    return dray::layoutOf(cache, placement_.cacheType, lanes_[placement_.deviceOfStage[cache.stage]].backend());
+}
+
+SequenceState Executor::newState() {
+    if (reserved_) return *std::exchange(reserved_, std::nullopt);
     SequenceState state;
-    for (const Cache& cache : graph_.caches()) {
-        const CacheLayout layout = layoutOf(cache, plan_, backends_);
-        state.caches.push_back(
-            {layout, backends_[stages_[cache.stage].device]->allocate(layout.bytesFor(plan_.context))});
+    for (const Cache& cache : graph().caches()) {
+        const CacheLayout layout = layoutOf(cache);
+        Backend& backend = lanes_[placement_.deviceOfStage[cache.stage]].backend();
+        state.caches.push_back({layout, backend.allocate(layout.bytesFor(placement_.context))});
     }
     return state;
 }
 
-std::span<const float> Executor::fetch(Value value, int row) {
-    const int device = stages_[graph_.tensors()[value.tensor].stage].device;
-    backends_[device]->wait(fences_[device]);
-    if (std::ssize(row_) < value.width) row_.resize(value.width);
-    const auto values = std::span(row_).first(value.width);
-    bindings_[device].arena->read(layout_.offsetOf(value, row), std::as_writable_bytes(values));
-    return values;
-}
-
-void Executor::store(int device, Value value, int row, std::span<const float> values) {
-    bindings_[device].arena->write(layout_.offsetOf(value, row), std::as_bytes(values));
-}
-
-void Executor::writeInputs(const Span& span) {
-    for (const PositionInput& input : graph_.inputs()) {
-        std::vector<float> values(input.value.width);
-        for (int row = 0; row < std::ssize(span.tokens); ++row) {
-            input.fill(span.firstSlot + row, values);
-            for (int device = 0; device < std::ssize(backends_); ++device) store(device, input.value, row, values);
+void Executor::writeInputs(const Batch& batch) {
+    for (const PositionInput& input : graph().inputs()) {
+        const int64_t stride = ArenaLayout::strideFor(input.value.width);
+        inputRows_.resize(batch.rows() * stride);
+        for (int row = 0; row < batch.rows(); ++row) {
+            input.fill(batch.firstSlot + row, std::span(inputRows_).subspan(row * stride, input.value.width));
+        }
+        for (Lane& lane : lanes_) {
+            if (!lane.holds(input.value)) continue;
+            lane.queue().enqueueWrite(lane.placeOf(input.value, 0), std::as_bytes(std::span(inputRows_)));
         }
     }
 }
 
-void Executor::submit(const Stage& stage, const Batch& batch) {
-    for (const int tensor : stage.imports) {
-        const Value whole{tensor, 0, graph_.tensors()[tensor].width};
-        for (int row = 0; row < batch.rows(); ++row) store(stage.device, whole, row, fetch(whole, row));
+void Executor::send(const Task& task, const Batch& batch) {
+    Lane& lane = lanes_[task.device];
+    for (const Transfer& transfer : task.exports) {
+        const int first = firstRowOf(graph(), transfer.tensor, batch);
+        if (first == batch.rows()) continue;
+        Parcel& parcel = parcels_[transfer.parcel];
+        parcel.rows = lane.fetch(wholeOf(graph(), transfer.tensor), first, batch.rows() - first, parcel.space.data());
     }
-    fences_[stage.device] = backends_[stage.device]->submit(*stage.program, batch);
+    for (const Transfer& transfer : task.exports) parcels_[transfer.parcel].ready = lane.flush();
+}
+
+void Executor::receive(const Task& task, const Batch& batch) {
+    Lane& lane = lanes_[task.device];
+    for (const Transfer& transfer : task.imports) {
+        const int first = firstRowOf(graph(), transfer.tensor, batch);
+        if (first == batch.rows()) continue;
+        const Parcel& parcel = parcels_[transfer.parcel];
+        lanes_[transfer.source].flush();  // so that it has work while the host goes on
+        lanes_[transfer.source].wait(parcel.ready);
+        lane.queue().enqueueWrite(lane.placeOf(wholeOf(graph(), transfer.tensor), first), parcel.rows);
+    }
+}
+
+// A prompt keeps two stages in flight: enough to keep a GPU busy, while progress is true and a stop is quick.
+void Executor::runTrunk(const Batch& batch, const StageSink& onStage) {
+    const std::vector<Task>& tasks = schedule_.tasks();
+    Lane* earlierLane = nullptr;
+    Lane::Mark earlier;
+    for (size_t index = 0; index < tasks.size() && tasks[index].stage() < graph().headStage(); ++index) {
+        const Task& task = tasks[index];
+        Lane& lane = lanes_[task.device];
+        receive(task, batch);
+        lane.queue().enqueue(*programs_[index], batch);
+        send(task, batch);
+
+        const bool endsStage = index + 1 == tasks.size() || tasks[index + 1].stage() != task.stage();
+        if (!endsStage || batch.rows() <= kUnpacedRows) continue;
+        const Lane::Mark mark = lane.flush();
+        if (earlierLane != nullptr) earlierLane->wait(earlier);
+        earlierLane = &lane;
+        earlier = mark;
+        onStage(task.stage());
+        Control{batch.stop}.throwIfStopped();
+    }
 }
 
 void Executor::runHead(Batch batch, const LogitsSink& onLogits) {
-    const Stage& head = stages_.back();
+    const Task& head = schedule_.tasks().back();
+    const bool computes = head.stage() == graph().headStage();
+    Lane& lane = lanes_[head.device];
+    if (computes) receive(head, batch);
+
+    const Value hidden = graph().trunkOutput();
+    const Value logits = graph().logits();
     const std::span<const Token> tokens = batch.tokens;
     for (int first = std::exchange(batch.firstWanted, 0); first < std::ssize(tokens); first += batch.rows()) {
         batch.tokens = tokens.subspan(first, std::min<size_t>(ArenaLayout::kHeadRows, tokens.size() - first));
-        for (int row = 0; row < batch.rows(); ++row) {
-            store(head.device, graph_.headInput(), row, fetch(graph_.trunkOutput(), first + row));
+        const int run = lane.rowBytesOf(hidden) == lane.rowBytesOf(graph().headInput()) ? batch.rows() : 1;
+        for (int row = 0; row < batch.rows(); row += run) {
+            lane.queue().enqueueCopy(lane.placeOf(hidden, first + row), lane.placeOf(graph().headInput(), row),
+                                     (run - 1) * lane.rowBytesOf(hidden) + hidden.width * sizeof(float));
         }
-        submit(head, batch);
-        for (int row = 0; row < batch.rows(); ++row) onLogits(fetch(graph_.logits(), row));
+        if (computes) lane.queue().enqueue(*programs_.back(), batch);
+        const std::byte* rows = lane.fetch(logits, 0, batch.rows(), logits_.data()).data();
+        lane.finish();
+        for (int row = 0; row < batch.rows(); ++row) {
+            onLogits({reinterpret_cast<const float*>(rows + row * lane.rowBytesOf(logits)), size_t(logits.width)});
+        }
+    }
+}
+
+void Executor::abandon() noexcept {
+    for (Lane& lane : lanes_) {
+        try {
+            lane.finish();
+        } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first failure is on its way up
+        }
     }
 }
 
@@ -112,13 +175,16 @@ void Executor::run(const Span& span, SequenceState& state, const std::stop_token
                    const StageSink& onStage) {
     const Batch batch{span.tokens, static_cast<int>(span.tokens.size()) - span.wanted, span.firstSlot, state.caches,
                       stop};
-    writeInputs(span);
-    for (int stage = 0; stage < graph_.headStage(); ++stage) {
-        submit(stages_[stage], batch);
-        onStage(stage + 1);
+    try {
+        writeInputs(batch);
+        runTrunk(batch, onStage);
+        runHead(batch, onLogits);
+        for (Lane& lane : lanes_) lane.finish();
+    } catch (...) {
+        abandon();
+        throw;
     }
-    runHead(batch, onLogits);
-    for (size_t device = 0; device < backends_.size(); ++device) backends_[device]->wait(fences_[device]);
+    onStage(graph().headStage());
 }
 
 }  // namespace dray

@@ -1,18 +1,22 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "inference/core/control.h"
-#include "inference/memory/planner.h"
+#include "inference/memory/schedule.h"
 #include "inference/memory/sequence_state.h"
+#include "inference/platform/pages.h"
+#include "inference/runtime/lane.h"
 
 namespace dray {
 
-// Carries out a plan: it puts the weights on their devices, and runs the graph stage by stage, moving
-// values between devices where the stages do.
+// Carries out a placement: it puts the weights on their devices, and runs the graph task by task, moving values
+// between devices where the tasks do.
 class Executor {
 public:
     // Tokens that go through the layers together.
@@ -24,39 +28,44 @@ public:
     using LogitsSink = std::function<void(std::span<const float> logits)>;
     using StageSink = std::function<void(int stagesDone)>;
 
-    Executor(Graph graph, Plan plan, Backends backends, const Control& control);
+    // It reserves all the memory that it needs, the first state's included.
+    Executor(Graph graph, Placement placement, Backends backends, const Control& control);
 
-    const Graph& graph() const { return graph_; }
-    SequenceState newState() const;
+    const Graph& graph() const { return schedule_.graph(); }
+    SequenceState newState();
 
-    // The logits last until the next ones are computed.
+    // The logits last until the next ones are computed. However it ends, it leaves nothing queued.
     void run(const Span& span, SequenceState& state, const std::stop_token& stop, const LogitsSink& onLogits,
              const StageSink& onStage);
 
 private:
-    struct Stage {
-        int device;
-        std::unique_ptr<Program> program;
-        std::vector<int> imports;  // tensors that were made on another device
+    // Rows of a tensor on their way between devices.
+    struct Parcel {
+        Pages space;
+        std::span<const std::byte> rows;
+        Lane::Mark ready;
     };
 
     void uploadWeights(const Control& control);
-    std::vector<int> importsOf(int stage) const;
-    void writeInputs(const Span& span);
-    void runHead(Batch batch, const LogitsSink& onLogits);
-    void submit(const Stage& stage, const Batch& batch);
-    // Waits for whatever makes the value, and gives one of its rows.
-    std::span<const float> fetch(Value value, int row);
-    void store(int device, Value value, int row, std::span<const float> values);
+    void compile();
+    CacheLayout layoutOf(const Cache& cache) const;
 
-    Graph graph_;
-    Plan plan_;
-    Backends backends_;
-    ArenaLayout layout_;
-    std::vector<Bindings> bindings_;  // by device
-    std::vector<Fence> fences_;       // the latest, by device
-    std::vector<Stage> stages_;
-    std::vector<float> row_;
+    void writeInputs(const Batch& batch);
+    void runTrunk(const Batch& batch, const StageSink& onStage);
+    void runHead(Batch batch, const LogitsSink& onLogits);
+    void send(const Task& task, const Batch& batch);
+    void receive(const Task& task, const Batch& batch);
+    void abandon() noexcept;
+
+    Placement placement_;
+    Schedule schedule_;
+    // What reads are aimed at outlives the backends, and they their programs and buffers.
+    std::vector<Parcel> parcels_;
+    Pages logits_;
+    std::deque<Lane> lanes_;
+    std::vector<std::unique_ptr<Program>> programs_;  // by task
+    std::optional<SequenceState> reserved_;
+    std::vector<float> inputRows_;
 };
 
 }  // namespace dray

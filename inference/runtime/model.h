@@ -21,6 +21,7 @@ struct LoadSettings {
     PlanSettings plan;
     std::vector<std::pair<std::string, std::string>> overrides;  // metadata keys and their new values
     std::optional<std::string> chatTemplate;                     // Jinja source, in place of the model's
+    std::filesystem::path measurements;                          // the store that surveyMachine keeps
 
     bool operator==(const LoadSettings&) const = default;
 };

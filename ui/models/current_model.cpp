@@ -111,7 +111,8 @@ void CurrentModel::retry() { choose(refusedFile_.empty() ? name() : QString::fro
 QList<double> CurrentModel::memoryShares() const {
     if (!ready()) return {0, 0, 0};
     const Plan& plan = slot_.model().plan;
-    const double gpu = std::accumulate(plan.gpuBytes.begin(), plan.gpuBytes.end(), 0.0);
+    double gpu = 0;
+    for (const GpuPlan& device : plan.gpus) gpu += static_cast<double>(device.bytes);
     const auto ram = static_cast<double>(plan.ramBytes);
     const auto disk = static_cast<double>(plan.diskBytes);
     // The rest of the bar is the memory that is left.

@@ -21,6 +21,7 @@ public:
         : HostBackend(threads), kernels_(kernelsFor(instructionSet)) {}
 
     uint64_t workspaceFor(const Segment& segment) const override { return workspaceOf(kernels_, segment, threads()); }
+    bool keepsTiles() const override { return true; }
 
 private:
     uint64_t matrixBytes(const GraphWeight& matrix) const override {

@@ -154,7 +154,7 @@ void runSegment(const Workers& workers, const Segment& segment, const Bindings& 
     std::vector<Target> pending;
     for (size_t index = 0; index < segment.nodes.size(); ++index) {
         const Node& node = segment.nodes[index];
-        const Step step(*segment.graph, bindings, batch, node);
+        const Step step(segment, bindings, batch, node);
         const bool twin = index + 1 < segment.nodes.size() && areTwinProducts(node, segment.nodes[index + 1]);
         if (step.rows() > 0) std::visit(Runner{workers, step, pending, twin}, node.operation);
     }

@@ -45,6 +45,7 @@ public:
         : workers_(workers),
           experts_(experts),
           step_(step),
+          matrices_(step.experts(experts)),
           gate_(matrixOf(experts.gate)),
           up_(matrixOf(experts.up)),
           down_(matrixOf(experts.down)),
@@ -55,7 +56,9 @@ public:
 
     void run() const {
         const Rows out = step_.output();
-        workers_.forEachRow(step_.rows(), out.width, [&](int64_t row) { std::ranges::fill(out.span(row), 0.0F); });
+        if (!step_.addsToOutput()) {
+            workers_.forEachRow(step_.rows(), out.width, [&](int64_t row) { std::ranges::fill(out.span(row), 0.0F); });
+        }
         for (std::span<const Run> left = runs_; !left.empty();) {
             const int end = left[0].first + kWaveChoices;
             const auto beyond = std::ranges::find_if(left, [&](const Run& run) { return run.first + run.count > end; });
@@ -68,8 +71,8 @@ public:
     }
 
 private:
-    TiledMatrix matrixOf(const ScaledMatrix& matrix) const {
-        return {step_.weight(matrix.weight), workers_.kernels, step_.matrix(matrix.weight)};
+    TiledMatrix matrixOf(const ScaledMatrix& matrix, const std::byte* tiles = nullptr) const {
+        return {step_.weight(matrix.weight), workers_.kernels, tiles};
     }
 
     void groupByExpert() {
@@ -77,11 +80,13 @@ private:
         const int used = route.width / 2;
         const auto forEachChoice = [&](const auto& visit) {
             for (int token = 0; token < step_.rows(); ++token) {
-                for (int i = 0; i < used; ++i)
-                    visit(static_cast<int>(route[token][i]), Choice{token, route[token][used + i]});
+                for (int i = 0; i < used; ++i) {
+                    const int expert = static_cast<int>(route[token][i]);
+                    if (matrices_[expert].up != nullptr) visit(expert, Choice{token, route[token][used + i]});
+                }
             }
         };
-        std::vector<int> next(step_.weight(experts_.up.weight).shape[2]);
+        std::vector<int> next(matrices_.size());
         forEachChoice([&](int expert, Choice /*choice*/) { ++next[expert]; });
         int total = 0;
         for (int expert = 0; expert < std::ssize(next); ++expert) {
@@ -117,15 +122,15 @@ private:
             const int firstRow = static_cast<int>(item % parts) * step;
             const int rows = std::min(step, up_.rows() - firstRow);
             const Operand x = operandOf(space_.inputs, wave, run);
-            const auto project = [&](const TiledMatrix& matrices, const ScaledMatrix& scaled, int index) {
+            const auto project = [&](const std::byte* tiles, const ScaledMatrix& scaled, int index) {
                 const Rows out = space_.resultsOf(thread, index, rows);
-                multiply(matrices[run.expert], firstRow, x, out);
+                multiply(matrixOf(scaled, tiles), firstRow, x, out);
                 for (int i = 0; scaled.scale && i < run.count; ++i)
                     kernels.scale(out[i], step_.scaleOf(scaled, run.expert), 0, rows, out[i]);
                 return out;
             };
-            const Rows gate = project(gate_, experts_.gate, 0);
-            const Rows up = project(up_, experts_.up, 1);
+            const Rows gate = project(matrices_[run.expert].gate, experts_.gate, 0);
+            const Rows up = project(matrices_[run.expert].up, experts_.up, 1);
             const Operand hidden = operandOf(space_.hidden, wave, run);
             for (int i = 0; i < run.count; ++i) {
                 gluKernel(kernels, experts_.activation)(gate[i], up[i], rows, up[i]);
@@ -143,7 +148,8 @@ private:
             const int firstRow = static_cast<int>(item) * step;
             const Rows y = space_.resultsOf(thread, 0, std::min(step, down_.rows() - firstRow));
             for (const Run& run : wave) {
-                multiply(down_[run.expert], firstRow, operandOf(space_.hidden, wave, run), y);
+                multiply(matrixOf(experts_.down, matrices_[run.expert].down), firstRow,
+                         operandOf(space_.hidden, wave, run), y);
                 for (int i = 0; i < run.count; ++i) {
                     const Choice& choice = choices_[run.first + i];
                     workers_.kernels.addScaled(y[i], choice.weight * step_.scaleOf(experts_.down, run.expert), y.width,
@@ -156,7 +162,8 @@ private:
     const Workers& workers_;
     const op::Experts& experts_;
     const Step& step_;
-    TiledMatrix gate_;
+    std::vector<HostExpert> matrices_;
+    TiledMatrix gate_;  // these three give sizes alone
     TiledMatrix up_;
     TiledMatrix down_;
     Carver carver_;

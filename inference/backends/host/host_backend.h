@@ -11,12 +11,15 @@ public:
     explicit HostBuffer(uint64_t bytes) : pages_(bytes) {}
     void write(uint64_t offset, std::span<const std::byte> bytes) override;
     void read(uint64_t offset, std::span<std::byte> bytes) const override;
+    std::span<const std::byte> inRam() const override { return {pages_.data(), pages_.size()}; }
 
     static std::byte* dataOf(const Buffer& buffer) { return static_cast<const HostBuffer&>(buffer).pages_.data(); }
 
 private:
     Pages pages_;
 };
+
+inline std::byte* addressOf(Place place) { return HostBuffer::dataOf(*place.buffer) + place.offset; }
 
 // The rows of a value that an operation works on, counted from 0.
 struct Rows {
@@ -38,11 +41,17 @@ struct HostCache {
     std::byte* at(int slot, int head) const { return data + layout.offsetOf(slot, head); }
 };
 
+struct HostExpert {
+    const std::byte* gate = nullptr;
+    const std::byte* up = nullptr;
+    const std::byte* down = nullptr;
+};
+
 // One node in one batch, with everything resolved to addresses.
 class Step {
 public:
-    Step(const Graph& graph, const Bindings& bindings, const Batch& batch, const Node& node)
-        : graph_(graph), bindings_(bindings), batch_(batch), node_(node), first_(batch.firstRowOf(node)) {}
+    Step(const Segment& segment, const Bindings& bindings, const Batch& batch, const Node& node)
+        : segment_(segment), bindings_(bindings), batch_(batch), node_(node), first_(batch.firstRowOf(node)) {}
 
     int rows() const { return batch_.rows() - first_; }
     Token token(int64_t row) const { return batch_.tokens[first_ + row]; }
@@ -51,7 +60,7 @@ public:
 
     Rows input(int index = 0) const { return rowsOf(node_.inputs[index]); }
     Rows output() const { return rowsOf(node_.output); }
-    const Weight& weight(WeightId id) const { return graph_.weights()[id].weight; }
+    const Weight& weight(WeightId id) const { return segment_.graph->weights()[id].weight; }
     const std::byte* matrix(WeightId id) const { return HostBuffer::dataOf(*bindings_.weights[id]); }
     // Null if there is none.
     const float* vector(std::optional<WeightId> id) const {
@@ -60,6 +69,9 @@ public:
     float scaleOf(const ScaledMatrix& matrices, int64_t batch) const {
         return matrices.scale ? vector(matrices.scale)[batch] : 1;
     }
+    bool addsToOutput() const { return segment_.leased && batch_.addsToOutput; }
+    // Each expert's matrices, by its number. They are null for one that a leased segment's batch does not bring.
+    std::vector<HostExpert> experts(const op::Experts& experts) const;
     // For attention.
     float gain(int64_t row) const { return node_.inputs.size() > 1 ? *input(1)[row] : 1; }
     HostCache cache(CacheId id) const {
@@ -72,14 +84,14 @@ private:
         return {reinterpret_cast<float*>(start), bindings_.layout->strides[value.tensor], value.width};
     }
 
-    const Graph& graph_;
+    const Segment& segment_;
     const Bindings& bindings_;
     const Batch& batch_;
     const Node& node_;
     int first_;
 };
 
-// What the backends that compute in RAM share. Their work is done when `submit` returns.
+// What the backends that compute in RAM share. Their work is done as soon as it is queued.
 class HostBackend : public Backend {
 public:
     explicit HostBackend(int threads) : pool_(threads) {}
@@ -87,8 +99,14 @@ public:
     uint64_t bytesFor(const GraphWeight& weight) const final;
     std::unique_ptr<Buffer> allocate(uint64_t bytes) final;
     std::unique_ptr<Buffer> upload(const GraphWeight& weight, const UploadProgress& progress) final;
-    std::unique_ptr<Program> compile(const Segment& segment, const Bindings& bindings) final;
-    Fence submit(const Program& program, const Batch& batch) final;
+    std::vector<std::unique_ptr<Program>> compile(std::span<const Segment> segments, const Bindings& bindings,
+                                                  std::span<const CacheLayout> caches) final;
+
+    void enqueue(const Program& program, const Batch& batch) final;
+    void enqueueWrite(Place target, std::span<const std::byte> bytes) final;
+    void enqueueCopy(Place source, Place target, uint64_t bytes) final;
+    void enqueueRead(Place source, std::span<std::byte> bytes) final;
+    Fence flush() final { return Fence{}; }
     void wait(Fence /*fence*/) final {}
 
 protected:

@@ -32,7 +32,7 @@ private:
 
     void run(const Segment& segment, const Bindings& bindings, const Batch& batch) override {
         for (const Node& node : segment.nodes) {
-            const Step step(*segment.graph, bindings, batch, node);
+            const Step step(segment, bindings, batch, node);
             if (step.rows() > 0) computePlainly(node.operation, step, pool());
         }
     }

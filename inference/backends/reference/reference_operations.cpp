@@ -68,12 +68,15 @@ struct Plain {
         return values;
     }
 
-    // One head's or expert's matrix times x.
-    Floats times(const ScaledMatrix& matrices, int64_t batch, const float* x) const {
-        Floats y(step.weight(matrices.weight).rowsPerMatrix());
+    // One head's or expert's matrix times x. Its rows are at `rows`, or else among the weight's.
+    Floats times(const ScaledMatrix& matrices, int64_t batch, const float* x, const std::byte* rows = nullptr) const {
+        const Weight& weight = step.weight(matrices.weight);
+        Floats y(weight.rowsPerMatrix());
+        if (rows == nullptr) rows = step.matrix(matrices.weight) + batch * std::ssize(y) * weight.rowBytes();
+        Floats row(weight.columns());
         for (int64_t i = 0; i < std::ssize(y); ++i) {
-            y[i] = static_cast<float>(step.scaleOf(matrices, batch) *
-                                      dot(weightRow(matrices.weight, batch * std::ssize(y) + i), x));
+            decode(weight.format, rows + i * weight.rowBytes(), row);
+            y[i] = static_cast<float>(step.scaleOf(matrices, batch) * dot(row, x));
         }
         return y;
     }
@@ -223,15 +226,18 @@ struct Plain {
         const Rows x = step.input(0);
         const Rows route = step.input(1);
         const int used = route.width / 2;
+        const std::vector<HostExpert> matrices = step.experts(experts);
         forEach(step.rows(), [&](int64_t row) {
             std::vector<double> sum(x.width);
+            if (step.addsToOutput()) std::ranges::copy(step.output().span(row), sum.begin());
             for (int choice = 0; choice < used; ++choice) {
                 const auto expert = static_cast<int64_t>(route[row][choice]);
-                Floats hidden = times(experts.up, expert, x[row]);
-                const Floats gate = times(experts.gate, expert, x[row]);
+                if (matrices[expert].up == nullptr) continue;
+                Floats hidden = times(experts.up, expert, x[row], matrices[expert].up);
+                const Floats gate = times(experts.gate, expert, x[row], matrices[expert].gate);
                 for (size_t i = 0; i < gate.size(); ++i)
                     hidden[i] *= static_cast<float>(activate(experts.activation, gate[i]));
-                const Floats y = times(experts.down, expert, hidden.data());
+                const Floats y = times(experts.down, expert, hidden.data(), matrices[expert].down);
                 for (int i = 0; i < x.width; ++i) sum[i] += static_cast<double>(route[row][used + choice]) * y[i];
             }
             std::ranges::copy(sum, step.output()[row]);

@@ -36,8 +36,9 @@ private slots:
             "plan m --device reference,cpu --split 1,3 --context 010 --threads 3 --kv-type q8_0 "
             "--memory 1.5G --set a=b=c --set d= --template t.jinja --json");
         QVERIFY(arguments.command == planCommand && arguments.json);
-        const LoadSettings expected{.plan = {{"reference", "cpu"}, {1, 3}, 10, 3, uint64_t{3} << 29, CacheType::Q8},
-                                    .overrides = {{"a", "b=c"}, {"d", ""}}};
+        const LoadSettings expected{
+            .plan = {{"reference", "cpu"}, {1, 3}, {}, {}, 10, 3, uint64_t{3} << 29, CacheType::Q8},
+            .overrides = {{"a", "b=c"}, {"d", ""}}};
         QVERIFY(arguments.load == expected);
         QCOMPARE(arguments.templateFile, "t.jinja");
     }

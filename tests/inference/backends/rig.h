@@ -16,9 +16,10 @@ struct Device {
     std::string name;
     InstructionSet instructionSet = InstructionSet::Portable;
     int threads = 1;
+    std::function<std::unique_ptr<Backend>()> make;  // in place of the backend of that name
 };
 
-// Builds a small graph over random inputs and weights, and runs it on any device.
+// Builds a small graph over random inputs and weights, and runs all of it on any one device.
 class Rig {
 public:
     explicit Rig(int tokens) : tokens_(tokens) {}
@@ -58,13 +59,15 @@ public:
     Floats run(Value output, const Device& device, int batch) const {
         Graph whole = graph;
         whole.finish(whole.beginHead(output));
-        const Machine machine{.instructionSet = device.instructionSet, .totalRam = kGiB, .availableRam = kGiB};
-        const PlanSettings settings = completed(
-            {.devices = {device.name}, .context = tokens_, .threads = device.threads, .cacheType = cacheType}, machine);
         Backends backends;
-        backends.push_back(makeBackend(device.name, machine, device.threads));
-        const Plan plan = makePlan(whole, tokens_, machine, settings, backends);
-        Executor executor(whole, plan, std::move(backends), {});
+        backends.push_back(device.make
+                               ? device.make()
+                               : makeBackend(device.name, {.instructionSet = device.instructionSet}, device.threads));
+        const Placement placement{.context = tokens_,
+                                  .span = std::min(tokens_, std::max(batch, 256)),
+                                  .cacheType = cacheType,
+                                  .deviceOfStage = std::vector(whole.stageCount(), 0)};
+        Executor executor(whole, placement, std::move(backends), {});
         SequenceState state = executor.newState();
 
         Floats result;

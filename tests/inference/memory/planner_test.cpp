@@ -17,11 +17,10 @@ class PlannerTest : public QObject {
 
     Plan plan(const PlanSettings& wishes, uint64_t available = 60 * kGiB, int64_t trained = 131072) const {
         const Machine machine{.cores = 6, .totalRam = 64 * kGiB, .availableRam = available};
-        const PlanSettings settings = completed(wishes, machine);
-        Backends backends;
-        for (const std::string& name : settings.devices)
-            backends.push_back(makeBackend(name, machine, *settings.threads));
-        return makePlan(graph_, trained, machine, settings, backends);
+        return makePlan(graph_, trained, {machine, makeBackend}, wishes).plan;
+    }
+    std::vector<int> stagesOf(const PlanSettings& wishes) const {
+        return makePlan(graph_, 512, {{}, makeBackend}, wishes).placement.deviceOfStage;
     }
 
     Folder folder_;
@@ -93,16 +92,17 @@ private slots:
     }
 
     void splitsLayersByShares() {
-        QCOMPARE(plan({.devices = {"cpu", "reference"}}).deviceOfStage, (std::vector{0, 0, 0, 1, 1, 1}));
-        QCOMPARE(plan({.devices = {"cpu", "reference"}, .split = {1, 3}}).deviceOfStage,
-                 (std::vector{0, 0, 1, 1, 1, 1}));
-        QCOMPARE(plan({.devices = {"cpu", "reference"}, .split = {0, 1}}).deviceOfStage, std::vector(6, 1));
+        QCOMPARE(stagesOf({.devices = {"cpu", "reference"}}), (std::vector{0, 0, 0, 1, 1, 1}));
+        QCOMPARE(stagesOf({.devices = {"cpu", "reference"}, .split = {1, 3}}), (std::vector{0, 0, 1, 1, 1, 1}));
+        QCOMPARE(stagesOf({.devices = {"cpu", "reference"}, .split = {0, 1}}), std::vector(6, 1));
     }
 
     void layersShareTheirScratch() {
         const Graph deeper =
             describeModel(openModel(tinyLlama(Format::Q8_0, 3 * kLayers).write(folder_ / "deep.gguf")));
-        QCOMPARE(ArenaLayout(deeper, 64).bytes, ArenaLayout(graph_, 64).bytes);
+        QCOMPARE(makePlan(deeper, 512, {{.cores = 6, .totalRam = kGiB, .availableRam = kGiB}, makeBackend}, {})
+                     .plan.scratchBytes,
+                 plan({}, kGiB, 512).scratchBytes);
     }
 
     void theLastLayerComputesOnlyWantedRowsPastItsCache() {

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "inference/memory/placement.h"
+
+namespace dray {
+
+// A tensor on its way from one device to others.
+struct Transfer {
+    int tensor;
+    int source;
+    int parcel;  // where it waits in RAM, unless it lies there already
+};
+
+struct Task {
+    int device;
+    Segment segment;
+    std::vector<Transfer> imports;  // before it runs
+    std::vector<Transfer> exports;  // after
+
+    int stage() const { return segment.nodes.front().stage; }
+};
+
+// What a placement means, to the planner that counts it and the executor that carries it out: the graph cut into
+// segments, and the tensors that pass between devices.
+class Schedule {
+public:
+    Schedule(Graph graph, const Placement& placement);
+    Schedule(const Schedule&) = delete;  // its segments point into it
+
+    const Graph& graph() const { return graph_; }
+    const std::vector<Task>& tasks() const { return tasks_; }
+    std::vector<Segment> segmentsOn(int device) const;
+    std::vector<WeightId> weightsOn(int device) const;
+    const std::vector<uint64_t>& parcelBytes() const { return parcelBytes_; }
+
+private:
+    void addTransfers(int span);
+
+    Graph graph_;
+    std::vector<Task> tasks_;
+    std::vector<uint64_t> parcelBytes_;
+};
+
+}  // namespace dray

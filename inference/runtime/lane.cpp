@@ -1,0 +1,37 @@
+#include "inference/runtime/lane.h"
+
+#include <utility>
+
+namespace dray {
+
+Lane::Lane(std::unique_ptr<Backend> backend, const Graph& graph, std::span<const Segment> segments, int span)
+    : backend_(std::move(backend)), layout_(graph, segments, span, backend_->arenaHolds()), bindings_{&layout_} {
+    if (!segments.empty()) bindings_.arena = backend_->allocate(layout_.bytes);
+    bindings_.weights.resize(graph.weights().size());
+}
+
+Backend& Lane::queue() {
+    unflushed_ = true;
+    return *backend_;
+}
+
+std::span<const std::byte> Lane::fetch(Value value, int firstRow, int rows, std::byte* spare) {
+    const Place place = placeOf(value, firstRow);
+    const size_t bytes = (rows - 1) * rowBytesOf(value) + value.width * sizeof(float);
+    if (const auto arena = place.buffer->inRam(); !arena.empty()) return arena.subspan(place.offset, bytes);
+    queue().enqueueRead(place, {spare, bytes});
+    return {spare, bytes};
+}
+
+Lane::Mark Lane::flush() {
+    if (std::exchange(unflushed_, false)) flushed_ = {flushed_.number + 1, backend_->flush()};
+    return flushed_;
+}
+
+void Lane::wait(Mark mark) {
+    if (mark.number <= reached_) return;
+    backend_->wait(mark.fence);
+    reached_ = mark.number;
+}
+
+}  // namespace dray

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+
+#include "inference/graph/graph.h"
+#include "inference/memory/planner.h"
+#include "inference/runtime/model.h"
+
+namespace dray {
+
+struct ModelSource;
+
+// A model's headers, read once, to plan with again and again.
+class ModelPlanner {
+public:
+    ModelPlanner(const std::filesystem::path& path, const LoadSettings& settings);  // uses only the overrides
+
+    const ModelSummary& summary() const { return summary_; }
+    int layers() const { return graph_.stageCount() - 2; }
+    // Pure, and quick enough to follow a slider. Throws Fault::BadRequest if a setting makes no sense.
+    Plan plan(const Machine& machine, const PlanSettings& settings) const;
+
+private:
+    friend class Model;
+    static ModelSource open(const std::filesystem::path& path, const LoadSettings& settings);
+    explicit ModelPlanner(const ModelSource& source);
+    Planned planFor(const Hardware& hardware, const PlanSettings& settings) const;
+
+    Graph graph_;
+    ModelSummary summary_;
+};
+
+}  // namespace dray
