@@ -16,7 +16,9 @@ set(DRAY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,und
 
 include(cmake/targets.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/shaders.cmake)
 
+add_subdirectory(shaders)
 add_subdirectory(inference)
 if(NOT DRAY_ENGINE_ONLY)
     add_subdirectory(downloader)

@@ -1,3 +1,5 @@
+add_subdirectory(vulkan)
+
 dray_library(dray_backends
              SOURCES backends.cpp host/host_backend.cpp host/route.cpp
                      reference/reference_backend.cpp reference/reference_operations.cpp

@@ -1,3 +1,5 @@
+add_subdirectory(vulkan)
+
 dray_test(operations LABELS engine LINKS dray_runtime dray_backends dray_memory dray_tiny_model)
 
 if(TARGET dray_kernels_avx2)
