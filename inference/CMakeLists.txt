@@ -1,7 +1,7 @@
 dray_library(dray_core
              SOURCES core/json.cpp core/units.cpp
                      platform/draft_file.cpp platform/file.cpp platform/machine.cpp platform/pages.cpp platform/system_files.cpp
-                     platform/thread_pool.cpp
+                     platform/file_lock.cpp platform/thread_pool.cpp
              PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads PRIVATE PkgConfig::UTF8PROC)
 dray_library(dray_quant
              SOURCES quant/blocks.cpp quant/book_blocks.cpp quant/code_books.cpp quant/encode.cpp quant/format.cpp
@@ -28,4 +28,6 @@ dray_library(dray_runtime
              SOURCES runtime/executor.cpp runtime/generate.cpp runtime/inspect.cpp runtime/lane.cpp runtime/model.cpp
                      runtime/model_planner.cpp runtime/sequence.cpp
              PUBLIC dray_memory dray_text PRIVATE dray_backends dray_models)
+target_sources(dray_runtime PRIVATE runtime/survey.cpp runtime/survey/cases.cpp runtime/survey/examination.cpp
+                                    runtime/survey/store.cpp runtime/survey/timing.cpp runtime/survey/trial.cpp)
 add_subdirectory(convert)

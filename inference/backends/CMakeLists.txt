@@ -5,7 +5,7 @@ dray_library(dray_backends
                      reference/reference_backend.cpp reference/reference_operations.cpp
                      cpu/attention.cpp cpu/cpu_backend.cpp cpu/cpu_operations.cpp cpu/experts.cpp
                      cpu/latent_attention.cpp cpu/matmul.cpp cpu/operand.cpp cpu/tiled_matrix.cpp
-             PUBLIC dray_graph)
+             PUBLIC dray_graph PRIVATE dray_vulkan_device)
 
 # The kernels are compiled once per instruction set, each into a namespace of its own.
 function(dray_cpu_kernels name)

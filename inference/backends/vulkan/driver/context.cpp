@@ -18,7 +18,8 @@ std::optional<uint32_t> familyWith(std::span<const VkQueueFamilyProperties> fami
 }
 
 Traits usableTraits(const DeviceInfo& info) {
-    if (info.physical == nullptr) fail(Fault::BadRequest, "{} is an imagined GPU, for planning only.", info.gpu.id);
+    if (info.physical == nullptr)
+        fail(Fault::BadRequest, "{} is imagined or gone. `dray devices` lists the GPUs.", info.gpu.id);
     if (!info.gpu.problem.empty()) fail(Fault::Unsupported, "{} cannot be used. {}", info.gpu.name, info.gpu.problem);
     return traitsOf(info.physical);
 }
