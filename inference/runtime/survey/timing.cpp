@@ -100,7 +100,7 @@ double timeLink(Backend& backend, uint64_t most) {
 
 Rates timeCpu(const Machine& machine, const std::stop_token& stop) {
     // Caches grow with the cores, and so does the speed at which the weights are laid out.
-    const uint64_t bytes = std::clamp<uint64_t>(machine.cores * 24 * kMiB, 48 * kMiB, 384 * kMiB);
+    const uint64_t bytes = std::clamp<uint64_t>(machine.cores * 24 * kMiB, 96 * kMiB, 384 * kMiB);
     const Workload multiplying{2048, kBlock * std::min(machine.cores, 32), 1, 64};
     const auto make = [&] { return makeBackend("cpu", machine, machine.cores); };
     return timeBoth(readingOf(std::min(bytes, machine.availableRam / 4), 1), multiplying, make, kCpuSeconds, stop);
