@@ -1,10 +1,14 @@
 add_subdirectory(vulkan)
 
 dray_library(dray_backends
-             SOURCES backends.cpp host/host_backend.cpp host/route.cpp
+             SOURCES backends.cpp tiles.cpp host/host_backend.cpp host/route.cpp
                      reference/reference_backend.cpp reference/reference_operations.cpp
                      cpu/attention.cpp cpu/cpu_backend.cpp cpu/cpu_operations.cpp cpu/experts.cpp
                      cpu/latent_attention.cpp cpu/matmul.cpp cpu/operand.cpp cpu/tiled_matrix.cpp
+                     vulkan/books.cpp vulkan/device_matrix.cpp vulkan/vulkan_backend.cpp
+                     vulkan/lowering/attention.cpp vulkan/lowering/context.cpp vulkan/lowering/experts.cpp
+                     vulkan/lowering/head_jobs.cpp vulkan/lowering/lower.cpp vulkan/lowering/matmul.cpp
+                     vulkan/lowering/products.cpp vulkan/lowering/row_operations.cpp vulkan/lowering/workspace.cpp
              PUBLIC dray_graph PRIVATE dray_vulkan_device)
 
 # The kernels are compiled once per instruction set, each into a namespace of its own.

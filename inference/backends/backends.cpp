@@ -6,6 +6,7 @@
 #include "inference/backends/reference/reference_backend.h"
 #include "inference/backends/vulkan/device_info.h"
 #include "inference/backends/vulkan/shaders.h"
+#include "inference/backends/vulkan/vulkan_backend.h"
 #include "inference/core/error.h"
 
 namespace dray {
@@ -17,7 +18,7 @@ std::unique_ptr<Backend> makeVulkan(vulkan::DeviceInfo info, const std::string& 
     if (const auto variant = vulkan::variantNamed(kernels)) {
         info.features = vulkan::Features::of(std::min(*variant, info.features.variant()));
     }
-    fail(Fault::Unsupported, "This build has no kernels for {} ({} threads).", info.gpu.id, threads);  // SWAP
+    return vulkan::makeVulkanBackend(info, threads);
 }
 
 size_t hashOfShaders() {

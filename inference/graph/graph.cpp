@@ -38,9 +38,13 @@ int expertCountOf(const Graph& graph, const op::Experts& experts) {
     return static_cast<int>(graph.weights()[experts.up.weight].weight.shape[2]);
 }
 
-WeightId Graph::addWeight(const Weight& weight, GraphWeight::Role role) {
+std::vector<GraphWeight>& Graph::ownWeights() {
     if (weights_.use_count() > 1) weights_ = std::make_shared<std::vector<GraphWeight>>(*weights_);
-    weights_->push_back({weight, role});
+    return *weights_;
+}
+
+WeightId Graph::addWeight(const Weight& weight, GraphWeight::Role role) {
+    ownWeights().push_back({weight, role});
     return static_cast<WeightId>(weights_->size() - 1);
 }
 
@@ -60,6 +64,9 @@ Value Graph::addInput(int width, PositionInput::Fill fill) {
 }
 
 Value Graph::add(Operation operation, std::vector<Value> inputs, int width) {
+    if (const auto* attention = std::get_if<op::LatentAttention>(&operation)) {
+        ownWeights()[attention->keys].queriesNeedTranspose = !attention->keysTransposed;
+    }
     nodes_.push_back({operation, std::move(inputs), addTensor(width), stage_});
     return nodes_.back().output;
 }

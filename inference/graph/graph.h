@@ -47,6 +47,7 @@ struct GraphWeight {
     enum class Role { Matrix, TwoWayMatrix, Vector };
     Weight weight;
     Role role = Role::Matrix;
+    bool queriesNeedTranspose = false;  // of a two-way matrix, for a backend that keeps only the way that queries go
 };
 
 // State that has a slot per token.
@@ -91,6 +92,7 @@ public:
 
 private:
     Value addTensor(int width);
+    std::vector<GraphWeight>& ownWeights();
     void traceTensors();
 
     std::vector<Node> nodes_;

@@ -37,30 +37,9 @@ private:
                     [&](int64_t /*bytes*/) { progress(0); });
     }
 
-    // Rows pass through a small buffer on their way into tiles, so there is never a second copy.
     void uploadTiles(const Weight& weight, std::byte* target, const UploadProgress& progress) {
-        const TiledMatrix matrix(weight, kernels_);
-        const int64_t rowsPerRead = divideUp(128 << 10, matrix.tileBytes()) * kTileRows;
-        // A thread that faults in a huge page of its own waits for no other.
-        const int64_t rowsPerItem = roundUp(divideUp(2 * kMiB, matrix.rowBytes()), rowsPerRead);
-        const int64_t itemsPerMatrix = divideUp(matrix.rows(), rowsPerItem);
-        std::atomic<int64_t> unreported = 0;
-        pool().forEach(weight.rows() / matrix.rows() * itemsPerMatrix, {}, [&](int64_t item, int thread) {
-            std::vector<std::byte> rows(std::min(rowsPerRead, roundUp(matrix.rows(), kTileRows)) * matrix.rowBytes());
-            const int64_t index = item / itemsPerMatrix;
-            const int64_t start = item % itemsPerMatrix * rowsPerItem;
-            const int64_t end = std::min<int64_t>(matrix.rows(), start + rowsPerItem);
-            for (int64_t first = start; first < end; first += rowsPerRead) {
-                const int64_t bytes = std::min(rowsPerRead, end - first) * matrix.rowBytes();
-                weight.read(index * matrix.rows() + first, std::span(rows).first(bytes));
-                std::fill(rows.begin() + bytes, rows.end(), std::byte{});
-                std::byte* tiles = target + index * matrix.bytes() + first * matrix.rowBytes();
-                for (int64_t at = 0; at < bytes; at += matrix.tileBytes()) matrix.pack(&rows[at], tiles + at);
-                unreported += bytes;
-            }
-            if (thread == 0) progress(unreported.exchange(0));
-        });
-        progress(unreported);
+        const auto store = [&](int64_t offset, int64_t /*bytes*/, const auto& write) { write(target + offset); };
+        Tiles(weight).load(weight, pool(), store, progress);
     }
 
     void run(const Segment& segment, const Bindings& bindings, const Batch& batch) override {

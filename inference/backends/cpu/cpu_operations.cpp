@@ -34,7 +34,7 @@ struct Runner {
 
     void operator()(const op::GatherRows& gather) const {
         const TiledMatrix table = matrixOf(gather.table);
-        forEachRow(table.columns(), [&](int64_t row) { table.decodeRow(step.token(row), step.output().span(row)); });
+        forEachRow(table.columns(), [&](int64_t row) { table.readRow(step.token(row), step.output().span(row)); });
     }
 
     void operator()(const op::Matmul& matmul) const {

@@ -9,18 +9,10 @@
 // instruction set. Nothing here may have an inline function: the linker could keep the wrong set's copy.
 namespace dray::cpu {
 
-// A matrix is kept in tiles of eight rows, interleaved field by field, so that a vector holds one field
-// of each row. Kernels take tiles in pairs, and missing rows are zeros.
+// Matrices are kept as backends/tiles.h says, so a vector holds one field of each of a tile's rows. Kernels take
+// tiles in pairs.
 constexpr int kTileRows = 8;
 constexpr int kRowUnit = 2 * kTileRows;
-
-// A block's fields are four bytes wide, except in this range. The field at byte n of a block is at
-// byte 8n of the tile's block.
-struct NarrowFields {
-    int start;
-    int end;
-    int width;
-};
 
 // 32 activations as 8-bit integers. The scales are floats, because some models' activations overflow F16.
 constexpr int kGroupValues = 32;
@@ -50,7 +42,6 @@ struct Product {
 
 struct FormatKernel {
     Format format;
-    NarrowFields narrow;
     bool quantisesActivations;
     void (*multiply)(const Product& product);
 };

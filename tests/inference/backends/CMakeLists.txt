@@ -1,6 +1,6 @@
 add_subdirectory(vulkan)
 
-dray_test(operations LABELS engine LINKS dray_runtime dray_backends dray_memory dray_tiny_model)
+dray_test(operations LABELS engine LINKS dray_runtime dray_backends dray_memory dray_tiny_model dray_vulkan_device)
 
 if(TARGET dray_kernels_avx2)
     add_test(NAME kernel_symbols

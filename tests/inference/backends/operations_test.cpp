@@ -1,14 +1,13 @@
-// Every operation of every fast backend, against the reference backend.
+// Every operation of every fast backend, against the reference backend: on the CPU, or with DRAY_TEST_VULKAN on
+// lavapipe.
 
 #include <set>
 
 #include "inference/quant/half.h"
-#include "tests/inference/backends/rig.h"
+#include "tests/inference/backends/software_devices.h"
 
 using namespace dray;
 using namespace dray::test;
-
-Q_DECLARE_METATYPE(Device)
 
 namespace {
 
@@ -73,6 +72,10 @@ class OperationsTest : public QObject {
 private slots:
     void initTestCase_data() {
         QTest::addColumn<Device>("device");
+        if (qEnvironmentVariableIsSet("DRAY_TEST_VULKAN")) {
+            DRAY_REQUIRE_SOFTWARE_GPU();
+            return addSoftwareDevices(qgetenv("DRAY_TEST_VULKAN"));
+        }
         QTest::newRow("portable") << Device{"cpu", InstructionSet::Portable, 1};
         QTest::newRow("avx2") << Device{"cpu", InstructionSet::Avx2, 3};
     }
@@ -81,6 +84,8 @@ private slots:
         QFETCH_GLOBAL(const Device, device);
         if (device.instructionSet > probeMachine().instructionSet) QSKIP("This processor lacks the instruction set.");
     }
+
+    void cleanup() { QCOMPARE(vulkan::counters().validationMessages.exchange(0), 0); }
 
     void gathersRows() {
         for (const FormatInfo& info : runnableFormats()) {
@@ -304,9 +309,9 @@ private slots:
                                   {rig.weight({hidden, width, kExperts}, rest), rig.weight({kExperts})},
                                   Activation::Silu};
         const Value y = rig.graph.add(experts, {rig.input(rig.normal(width, 0.3F)), choices}, width);
-        const Floats alone = rig.run(y, {device.name, device.instructionSet, 1}, 100);
+        const Floats alone = rig.run(y, {device.name, device.instructionSet, 1, device.make}, 100);
         DRAY_VERIFY_BELOW(errorOf(rig, y, {1, 7, 100}), share * largestDifference(alone, Floats(alone.size())));
-        QVERIFY(rig.run(y, {device.name, device.instructionSet, 5}, 100) == alone);
+        QVERIFY(rig.run(y, {device.name, device.instructionSet, 5, device.make}, 100) == alone);
     }
 
     void routesToRealExpertsWhateverTheLogits() {

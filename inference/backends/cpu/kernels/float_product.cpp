@@ -97,11 +97,9 @@ void multiply(const Product& product) {
 }
 
 constexpr FormatKernel kTable[] = {
-    {Format::F32, {0, 4, 4}, false, multiply<F32>},
-    {Format::F16, {0, 2, 2}, false, multiply<F16>},
-    {Format::BF16, {0, 2, 2}, false, multiply<BF16>},
-    {Format::F8_E4M3, {0, 1, 1}, false, multiply<F8>},
-    {Format::F8_BLOCK, {4, 132, 1}, false, multiply<F8Block>},
+    {Format::F32, false, multiply<F32>},          {Format::F16, false, multiply<F16>},
+    {Format::BF16, false, multiply<BF16>},        {Format::F8_E4M3, false, multiply<F8>},
+    {Format::F8_BLOCK, false, multiply<F8Block>},
 };
 
 }  // namespace

@@ -89,7 +89,7 @@ void multiply(const Product& product) {
 }
 
 template <typename... Blocks>
-constexpr FormatKernel kTable[] = {{Blocks::kFormat, Blocks::kNarrow, true, multiply<Blocks>}...};
+constexpr FormatKernel kTable[] = {{Blocks::kFormat, true, multiply<Blocks>}...};
 
 }  // namespace
 

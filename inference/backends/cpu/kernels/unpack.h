@@ -5,12 +5,11 @@
 // Each format's way into a WeightGroup. quant/blocks.cpp describes the layouts.
 namespace dray::cpu::DRAY_ISA {
 
-template <Format kId, int kBlockBytes, int kBlockValues, NarrowFields kFields, Coding kCodes>
+template <Format kId, int kBlockBytes, int kBlockValues, Coding kCodes>
 struct Unpacker : TileBlock {
     static constexpr Format kFormat = kId;
     static constexpr int kBytes = kBlockBytes;
     static constexpr int kGroups = kBlockValues / kGroupValues;
-    static constexpr NarrowFields kNarrow = kFields;
     static constexpr Coding kCoding = kCodes;
 
     // Sixteen bytes that hold the first 16 codes in their low nibbles.
@@ -25,9 +24,7 @@ struct Unpacker : TileBlock {
     }
 };
 
-constexpr NarrowFields halvesAt(int offset, int count = 1) { return {offset, offset + 2 * count, 2}; }
-
-struct Q40 : Unpacker<Format::Q4_0, 18, 32, halvesAt(0), Coding{15}> {
+struct Q40 : Unpacker<Format::Q4_0, 18, 32, Coding{15}> {
     DRAY_INLINE void unpack(int /*group*/, WeightGroup& out) const {
         DRAY_UNROLL
         for (int i = 0; i < 8; ++i) out.codes[i] = nibbles(2, i);
@@ -36,7 +33,7 @@ struct Q40 : Unpacker<Format::Q4_0, 18, 32, halvesAt(0), Coding{15}> {
     }
 };
 
-struct Q50 : Unpacker<Format::Q5_0, 22, 32, halvesAt(0), Coding{31}> {
+struct Q50 : Unpacker<Format::Q5_0, 22, 32, Coding{31}> {
     DRAY_INLINE void unpack(int /*group*/, WeightGroup& out) const {
         DRAY_UNROLL
         for (int i = 0; i < 8; ++i) out.codes[i] = nibbles(6, i) | fifthBits(2, i);
@@ -45,7 +42,7 @@ struct Q50 : Unpacker<Format::Q5_0, 22, 32, halvesAt(0), Coding{31}> {
     }
 };
 
-struct Q41 : Unpacker<Format::Q4_1, 20, 32, halvesAt(0, 2), Coding{15}> {
+struct Q41 : Unpacker<Format::Q4_1, 20, 32, Coding{15}> {
     DRAY_INLINE void unpack(int /*group*/, WeightGroup& out) const {
         DRAY_UNROLL
         for (int i = 0; i < 8; ++i) out.codes[i] = nibbles(4, i);
@@ -54,7 +51,7 @@ struct Q41 : Unpacker<Format::Q4_1, 20, 32, halvesAt(0, 2), Coding{15}> {
     }
 };
 
-struct Q51 : Unpacker<Format::Q5_1, 24, 32, halvesAt(0, 2), Coding{31}> {
+struct Q51 : Unpacker<Format::Q5_1, 24, 32, Coding{31}> {
     DRAY_INLINE void unpack(int /*group*/, WeightGroup& out) const {
         DRAY_UNROLL
         for (int i = 0; i < 8; ++i) out.codes[i] = nibbles(8, i) | fifthBits(4, i);
@@ -63,7 +60,7 @@ struct Q51 : Unpacker<Format::Q5_1, 24, 32, halvesAt(0, 2), Coding{31}> {
     }
 };
 
-struct Q80 : Unpacker<Format::Q8_0, 34, 32, halvesAt(0), Coding{0}> {
+struct Q80 : Unpacker<Format::Q8_0, 34, 32, Coding{0}> {
     DRAY_INLINE void unpack(int /*group*/, WeightGroup& out) const {
         DRAY_UNROLL
         for (int i = 0; i < 8; ++i) out.codes[i] = word(2 + 4 * i);
@@ -71,7 +68,7 @@ struct Q80 : Unpacker<Format::Q8_0, 34, 32, halvesAt(0), Coding{0}> {
     }
 };
 
-struct Q2K : Unpacker<Format::Q2_K, 84, 256, halvesAt(80, 2), Coding{3, Halves::Subscales}> {
+struct Q2K : Unpacker<Format::Q2_K, 84, 256, Coding{3, Halves::Subscales}> {
     DRAY_INLINE void unpack(int group, WeightGroup& out) const {
         DRAY_UNROLL
         for (int i = 0; i < 8; ++i) out.codes[i] = bitPairs(16, group, i);
@@ -85,7 +82,7 @@ struct Q2K : Unpacker<Format::Q2_K, 84, 256, halvesAt(80, 2), Coding{3, Halves::
     }
 };
 
-struct Q3K : Unpacker<Format::Q3_K, 110, 256, halvesAt(108), Coding{7, Halves::Subscales}> {
+struct Q3K : Unpacker<Format::Q3_K, 110, 256, Coding{7, Halves::Subscales}> {
     DRAY_INLINE void unpack(int group, WeightGroup& out) const {
         DRAY_UNROLL
         for (int i = 0; i < 8; ++i) out.codes[i] = bitPairs(32, group, i) | bitsOf(word(4 * i), group, 1, 2);
@@ -109,7 +106,7 @@ DRAY_INLINE void unpackScaleAndMinimum(const TileBlock& block, int group, Weight
     out.offsets[0] = -block.half(2) * byteOf(sixBits(8, 4), group % 4);
 }
 
-struct Q4K : Unpacker<Format::Q4_K, 144, 256, halvesAt(0, 2), Coding{15}> {
+struct Q4K : Unpacker<Format::Q4_K, 144, 256, Coding{15}> {
     DRAY_INLINE void unpack(int group, WeightGroup& out) const {
         DRAY_UNROLL
         for (int i = 0; i < 8; ++i) out.codes[i] = bitsOf(word(16 + group / 2 * 32 + 4 * i), group % 2 * 4, 4);
@@ -117,7 +114,7 @@ struct Q4K : Unpacker<Format::Q4_K, 144, 256, halvesAt(0, 2), Coding{15}> {
     }
 };
 
-struct Q5K : Unpacker<Format::Q5_K, 176, 256, halvesAt(0, 2), Coding{31}> {
+struct Q5K : Unpacker<Format::Q5_K, 176, 256, Coding{31}> {
     DRAY_INLINE void unpack(int group, WeightGroup& out) const {
         DRAY_UNROLL
         for (int i = 0; i < 8; ++i) {
@@ -128,7 +125,7 @@ struct Q5K : Unpacker<Format::Q5_K, 176, 256, halvesAt(0, 2), Coding{31}> {
     }
 };
 
-struct Q6K : Unpacker<Format::Q6_K, 210, 256, halvesAt(208), Coding{63, Halves::Subscales}> {
+struct Q6K : Unpacker<Format::Q6_K, 210, 256, Coding{63, Halves::Subscales}> {
     DRAY_INLINE void unpack(int group, WeightGroup& out) const {
         DRAY_UNROLL
         for (int i = 0; i < 8; ++i) {

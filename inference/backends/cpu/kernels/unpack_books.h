@@ -62,7 +62,7 @@ DRAY_INLINE void unpackOddSubscales(Words x, int first, int bits, float zero, We
     }
 }
 
-struct Iq1S : Unpacker<Format::IQ1_S, 50, 256, halvesAt(0), Coding{2}> {
+struct Iq1S : Unpacker<Format::IQ1_S, 50, 256, Coding{2}> {
     DRAY_INLINE void unpack(int group, WeightGroup& out) const {
         const Words extra = word(34 + group / 2 * 4) >> group % 2 * 16;
         DRAY_UNROLL
@@ -77,7 +77,7 @@ struct Iq1S : Unpacker<Format::IQ1_S, 50, 256, halvesAt(0), Coding{2}> {
 };
 
 // The shift changes every eight weights, so it goes into the codes: a weight is (4 level + up - 4.5) / 4.
-struct Iq1M : Unpacker<Format::IQ1_M, 56, 256, halvesAt(0, 0), Coding{9, Halves::Subscales}> {
+struct Iq1M : Unpacker<Format::IQ1_M, 56, 256, Coding{9, Halves::Subscales}> {
     DRAY_INLINE void unpack(int group, WeightGroup& out) const {
         const Words extras = word(32 + group / 2 * 4);
         DRAY_UNROLL
@@ -96,7 +96,7 @@ struct Iq1M : Unpacker<Format::IQ1_M, 56, 256, halvesAt(0, 0), Coding{9, Halves:
     }
 };
 
-struct Iq2Xxs : Unpacker<Format::IQ2_XXS, 66, 256, halvesAt(0), Coding{86}> {
+struct Iq2Xxs : Unpacker<Format::IQ2_XXS, 66, 256, Coding{86}> {
     DRAY_INLINE void unpack(int group, WeightGroup& out) const {
         const Words extra = word(6 + 8 * group);
         unpackIq2(
@@ -106,7 +106,7 @@ struct Iq2Xxs : Unpacker<Format::IQ2_XXS, 66, 256, halvesAt(0), Coding{86}> {
     }
 };
 
-struct Iq2Xs : Unpacker<Format::IQ2_XS, 74, 256, halvesAt(0), Coding{86, Halves::Subscales}> {
+struct Iq2Xs : Unpacker<Format::IQ2_XS, 74, 256, Coding{86, Halves::Subscales}> {
     DRAY_INLINE void unpack(int group, WeightGroup& out) const {
         const Words codes[2] = {word(2 + 8 * group), word(6 + 8 * group)};
         const Words sevens =
@@ -117,7 +117,7 @@ struct Iq2Xs : Unpacker<Format::IQ2_XS, 74, 256, halvesAt(0), Coding{86, Halves:
     }
 };
 
-struct Iq2S : Unpacker<Format::IQ2_S, 82, 256, halvesAt(0), Coding{86, Halves::Subscales}> {
+struct Iq2S : Unpacker<Format::IQ2_S, 82, 256, Coding{86, Halves::Subscales}> {
     DRAY_INLINE void unpack(int group, WeightGroup& out) const {
         const auto indexOf = [&](int e) {
             return field(word(2 + 4 * group), 8 * e, 8) | field(word(66 + group / 4 * 4), group % 4 * 8 + 2 * e, 2, 8);
@@ -128,7 +128,7 @@ struct Iq2S : Unpacker<Format::IQ2_S, 82, 256, halvesAt(0), Coding{86, Halves::S
     }
 };
 
-struct Iq3Xxs : Unpacker<Format::IQ3_XXS, 98, 256, halvesAt(0), Coding{124}> {
+struct Iq3Xxs : Unpacker<Format::IQ3_XXS, 98, 256, Coding{124}> {
     DRAY_INLINE void unpack(int group, WeightGroup& out) const {
         static constexpr ByteTable kTable = raised(kIq3XxsLevels, 62);
         const Words extra = word(66 + 4 * group);
@@ -143,7 +143,7 @@ struct Iq3Xxs : Unpacker<Format::IQ3_XXS, 98, 256, halvesAt(0), Coding{124}> {
     }
 };
 
-struct Iq3S : Unpacker<Format::IQ3_S, 110, 256, halvesAt(0), Coding{30}> {
+struct Iq3S : Unpacker<Format::IQ3_S, 110, 256, Coding{30}> {
     DRAY_INLINE void unpack(int group, WeightGroup& out) const {
         static constexpr ByteTable kTable = raised(kIq3SLevels, 15);
         DRAY_UNROLL
@@ -160,7 +160,7 @@ struct Iq3S : Unpacker<Format::IQ3_S, 110, 256, halvesAt(0), Coding{30}> {
 constexpr ByteTable kIq4Table = raised(kIq4Values, 0);
 constexpr ByteTable kFp4Table = raised(kFp4TwiceValues, 12);
 
-struct Iq4Nl : Unpacker<Format::IQ4_NL, 18, 32, halvesAt(0), Coding{0}> {
+struct Iq4Nl : Unpacker<Format::IQ4_NL, 18, 32, Coding{0}> {
     DRAY_INLINE void unpack(int /*group*/, WeightGroup& out) const {
         DRAY_UNROLL
         for (int i = 0; i < 8; ++i) out.codes[i] = lookUp(kIq4Table, nibbles(2, i));
@@ -168,7 +168,7 @@ struct Iq4Nl : Unpacker<Format::IQ4_NL, 18, 32, halvesAt(0), Coding{0}> {
     }
 };
 
-struct Iq4Xs : Unpacker<Format::IQ4_XS, 136, 256, halvesAt(0, 2), Coding{0}> {
+struct Iq4Xs : Unpacker<Format::IQ4_XS, 136, 256, Coding{0}> {
     DRAY_INLINE void unpack(int group, WeightGroup& out) const {
         DRAY_UNROLL
         for (int i = 0; i < 8; ++i) out.codes[i] = lookUp(kIq4Table, nibbles(8 + 16 * group, i));
@@ -177,7 +177,7 @@ struct Iq4Xs : Unpacker<Format::IQ4_XS, 136, 256, halvesAt(0, 2), Coding{0}> {
     }
 };
 
-struct Mxfp4 : Unpacker<Format::MXFP4, 17, 32, NarrowFields{0, 1, 1}, Coding{24}> {
+struct Mxfp4 : Unpacker<Format::MXFP4, 17, 32, Coding{24}> {
     DRAY_INLINE void unpack(int /*group*/, WeightGroup& out) const {
         DRAY_UNROLL
         for (int i = 0; i < 8; ++i) out.codes[i] = lookUp(kFp4Table, nibbles(1, i));
@@ -188,7 +188,7 @@ struct Mxfp4 : Unpacker<Format::MXFP4, 17, 32, NarrowFields{0, 1, 1}, Coding{24}
     }
 };
 
-struct Nvfp4 : Unpacker<Format::NVFP4, 36, 64, halvesAt(0, 0), Coding{24, Halves::Scales}> {
+struct Nvfp4 : Unpacker<Format::NVFP4, 36, 64, Coding{24, Halves::Scales}> {
     DRAY_INLINE void unpack(int group, WeightGroup& out) const {
         DRAY_UNROLL
         for (int i = 0; i < 8; ++i) {

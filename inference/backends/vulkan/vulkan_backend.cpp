@@ -1,0 +1,205 @@
+#include "inference/backends/vulkan/vulkan_backend.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "inference/backends/vulkan/books.h"
+#include "inference/backends/vulkan/device_matrix.h"
+#include "inference/backends/vulkan/lowering/lower.h"
+#include "inference/backends/vulkan/stream.h"
+#include "inference/core/error.h"
+#include "inference/formats/weight_views.h"
+
+namespace dray::vulkan {
+namespace {
+
+using namespace lowering;
+
+struct VulkanProgram final : Program {
+    // A token's step, which is the same for every token of a sequence.
+    struct Replay {
+        std::vector<uint64_t> caches;
+        std::shared_ptr<const Recording> recording;
+    };
+
+    VulkanProgram(const Segment& nodes, const Bindings& memory) : segment(nodes), bindings(memory) {}
+
+    Segment segment;
+    const Bindings& bindings;
+    std::vector<CacheId> caches;                           // that it uses
+    mutable std::array<std::array<Replay, 2>, 2> replays;  // by the batch's firstWanted and addsToOutput
+};
+
+bool readsTokens(const Node& node) { return std::holds_alternative<op::GatherRows>(node.operation); }
+
+class VulkanBackend final : public Backend {
+public:
+    VulkanBackend(DeviceInfo info, int threads) : info_(std::move(info)), pool_(threads) {}
+
+    uint64_t bytesFor(const GraphWeight& weight) const override {
+        if (weight.role == GraphWeight::Role::Vector) return vectorBytes(weight.weight);
+        const MatrixLayout layout(weight, info_.largestBuffer);
+        return layout.bytesOfAll() + layout.tableBytes();
+    }
+
+    uint64_t workspaceFor(const Segment& segment) const override {
+        uint64_t bytes = 0;
+        for (const Pass& pass : passesThatStandForAll(segment)) {
+            bytes = std::max(bytes, lower(info_, segment, pass).workspaceBytes);
+        }
+        return bytes;
+    }
+
+    ArenaLayout::Holds arenaHolds() const override { return ArenaLayout::Holds::Boundaries; }
+    uint64_t largestBuffer() const override { return info_.largestBuffer; }
+    bool keepsTiles() const override { return true; }
+    uint64_t ramOverhead() const override { return Device::kStagingBytes; }
+
+    std::unique_ptr<Buffer> allocate(uint64_t bytes) override { return device().allocate(bytes); }
+
+    std::unique_ptr<Buffer> upload(const GraphWeight& weight, const UploadProgress& progress) override {
+        if (weight.role == GraphWeight::Role::Vector) {
+            auto buffer = allocate(vectorBytes(weight.weight));
+            const std::vector<float> values = weight.weight.readFloats();
+            buffer->write(0, std::as_bytes(std::span(values)));
+            progress(weight.weight.bytes());
+            return buffer;
+        }
+        const MatrixLayout layout(weight, info_.largestBuffer);
+        auto matrix = std::make_unique<DeviceMatrix>(device(), layout);
+        const auto store = [&](int64_t offset, int64_t bytes, const auto& write) {
+            std::vector<std::byte> tiles(bytes);
+            write(tiles.data());
+            matrix->write(offset, tiles);
+        };
+        if (weight.queriesNeedTranspose) {
+            layout.load(transposed(weight.weight), pool_, store, [&](int64_t /*bytes*/) { progress(0); });
+            progress(weight.weight.bytes());
+        } else {
+            layout.load(weight.weight, pool_, store, progress);
+        }
+        return matrix;
+    }
+
+    std::vector<std::unique_ptr<Program>> compile(std::span<const Segment> segments, const Bindings& bindings,
+                                                  std::span<const CacheLayout> caches) override {
+        layouts_.assign(caches.begin(), caches.end());
+        std::vector<std::unique_ptr<Program>> programs;
+        std::set<Kernel> kernels;
+        uint64_t workspaceBytes = kInboxOffset;
+        for (const Segment& segment : segments) {
+            auto program = std::make_unique<VulkanProgram>(segment, bindings);
+            for (Pass pass : passesThatStandForAll(segment)) {
+                pass.layouts = layouts_;
+                Lowered lowered = lower(info_, segment, pass);
+                workspaceBytes = std::max(workspaceBytes, lowered.workspaceBytes);
+                for (Dispatch& dispatch : lowered.dispatches) kernels.insert(std::move(dispatch.kernel));
+                if (pass.rows == 1 && pass.firstWanted == 0) program->caches = lowered.caches;
+            }
+            programs.push_back(std::move(program));
+        }
+        workspace_ = device().allocate(workspaceBytes);
+        workspace_->write(kBooksOffset, std::as_bytes(books()));
+        device().prepare(std::vector(kernels.begin(), kernels.end()));
+        return programs;
+    }
+
+    void enqueue(const Program& program, const Batch& batch) override {
+        if (batch.stop.stop_requested()) throw Error(Fault::Stopped, "Stopped.");
+        const auto& compiled = static_cast<const VulkanProgram&>(program);
+        sendVariables(compiled, batch);
+        if (batch.rows() > 1) return stream().run(record(compiled, batch));
+
+        std::vector<uint64_t> caches;
+        caches.reserve(compiled.caches.size());
+        for (const CacheId cache : compiled.caches) caches.push_back(addressOf(*batch.caches[cache].buffer));
+        VulkanProgram::Replay& replay = compiled.replays[batch.firstWanted][batch.addsToOutput ? 1 : 0];
+        if (!replay.recording || replay.caches != caches) replay = {caches, record(compiled, batch)};
+        stream().run(replay.recording);
+    }
+
+    void enqueueWrite(Place target, std::span<const std::byte> bytes) override { stream().write(target, bytes); }
+    void enqueueCopy(Place source, Place target, uint64_t bytes) override { stream().copy(source, target, bytes); }
+    void enqueueRead(Place source, std::span<std::byte> bytes) override { stream().read(source, bytes); }
+    Fence flush() override { return stream_ ? stream_->flush() : Fence{}; }
+    void wait(Fence fence) override {
+        if (stream_) stream_->wait(fence);
+    }
+
+private:
+    // Shaders read four floats at a time.
+    static uint64_t vectorBytes(const Weight& weight) {
+        return roundUp(weight.rows() * weight.columns(), 4) * sizeof(float);
+    }
+
+    Device& device() {
+        if (!device_) device_ = Device::open(info_);
+        return *device_;
+    }
+
+    Stream& stream() {
+        device();
+        if (!stream_) stream_ = std::make_unique<Stream>(device_, info_);
+        return *stream_;
+    }
+
+    template <typename T>
+    void send(uint64_t offset, std::span<T> values) {
+        stream().write({workspace_.get(), offset}, std::as_bytes(values));
+    }
+
+    // What differs from one batch to the next goes through memory, so that recordings need not.
+    void sendVariables(const VulkanProgram& program, const Batch& batch) {
+        if (!program.caches.empty() && sentSlot_ != batch.firstSlot) {
+            send(kSlotOffset, std::span(&batch.firstSlot, 1));
+            sentSlot_ = batch.firstSlot;
+        }
+        if (std::ranges::any_of(program.segment.nodes, readsTokens)) send(kInboxOffset, batch.tokens);
+        if (!program.segment.leased) return;
+        const auto& experts = std::get<op::Experts>(program.segment.nodes[0].operation);
+        const size_t count = expertCountOf(*program.segment.graph, experts);
+        std::vector<uint64_t> tables(3 * count);
+        for (const LeasedExpert& leased : batch.experts) {
+            size_t entry = leased.expert;
+            for (const Place& place : {leased.gate, leased.up, leased.down}) {
+                tables[entry] = addressOf(*place.buffer) + place.offset;
+                entry += count;
+            }
+        }
+        send(kInboxOffset, std::span(tables));
+    }
+
+    std::shared_ptr<const Recording> record(const VulkanProgram& program, const Batch& batch) {
+        const Lowered lowered = lower(info_, program.segment,
+                                      {.rows = batch.rows(),
+                                       .firstWanted = batch.firstWanted,
+                                       .firstSlot = batch.firstSlot,
+                                       .addsToOutput = batch.addsToOutput,
+                                       .layouts = layouts_,
+                                       .caches = batch.caches,
+                                       .bindings = &program.bindings,
+                                       .workspace = workspace_->address()});
+        if (lowered.workspaceBytes > workspace_->bytes()) {
+            fail(Fault::OutOfMemory, "A batch of {} tokens needs more scratch memory on {} than was planned.",
+                 batch.rows(), info_.gpu.name);
+        }
+        return stream().record(lowered.dispatches);
+    }
+
+    DeviceInfo info_;
+    ThreadPool pool_;
+    std::vector<CacheLayout> layouts_;
+    std::shared_ptr<Device> device_;
+    std::unique_ptr<DeviceBuffer> workspace_;
+    std::unique_ptr<Stream> stream_;  // it waits for its work before the workspace goes
+    int sentSlot_ = -1;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> makeVulkanBackend(const DeviceInfo& info, int threads) {
+    return std::make_unique<VulkanBackend>(info, threads);
+}
+
+}  // namespace dray::vulkan

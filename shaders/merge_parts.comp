@@ -1,0 +1,47 @@
+#version 460
+#extension GL_GOOGLE_include_directive : require
+// Joins the parts of attention, each weighted by its softmax's total. A thread takes one value.
+#include "include/memory.glsl"
+#include "include/numbers.glsl"
+#include "include/operands.glsl"
+#include "include/cache.glsl"
+#include "include/parts.glsl"
+
+const uint kThreads = 64;
+layout(local_size_x = kThreads) in;
+
+ARGUMENTS(Pointer parts; uint partsStride; Pointer logTotals; Pointer firstSlot; uint firstRow; uint tokens; uint window;
+          uint mostParts; uint heads; uint valueWidth; Pointer floats; uint floatsStride; Pointer bytes; uint bytesStride;);
+
+shared float merged[kThreads];
+
+void main() {
+    const uint thread = gl_LocalInvocationID.x;
+    const uint width = the.heads * the.valueWidth;
+    const uint token = GROUP / DIVIDE_UP(width, kThreads);
+    const uint column = GROUP % DIVIDE_UP(width, kThreads) * kThreads + thread;
+    const uint count = partsOf(slotOf(the.firstSlot, the.firstRow), the.tokens, the.window, the.mostParts).count;
+
+    float peak = kNothingSeen;
+    float total = 0;
+    float sum = 0;
+    for (uint part = 0; part < count && column < width; ++part) {
+        const uint row = token * the.mostParts + part;
+        const float logTotal = Floats(at(the.logTotals)).at[row * the.heads + column / the.valueWidth];
+        const float higher = max(peak, logTotal);
+        const float fade = exp(peak - higher);
+        const float share = exp(logTotal - higher);
+        sum = sum * fade + share * Floats(at(the.parts, row * the.partsStride)).at[column];
+        total = total * fade + share;
+        peak = higher;
+    }
+    if (exists(the.floats) && column < width) Results(at(the.floats, token * the.floatsStride)).at[column] = sum / total;
+    if (!exists(the.bytes)) return;
+
+    merged[thread] = sum / total;
+    barrier();
+    if (thread % 32 != 0 || column >= width) return;
+    vec4 group[8];
+    [[unroll]] for (uint i = 0; i < 32; ++i) group[i / 4][i % 4] = merged[thread + i];
+    storeGroup(advance(the.bytes, token * the.bytesStride), column / 32, group);
+}

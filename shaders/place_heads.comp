@@ -1,0 +1,107 @@
+#version 460
+#extension GL_GOOGLE_include_directive : require
+// Up to three jobs, each of which takes the heads of a row, turns some of their values, and puts them in another row
+// or in a cache. A thread takes one value.
+#include "include/memory.glsl"
+#include "include/numbers.glsl"
+#include "include/cache.glsl"
+
+const uint kThreads = 128;
+layout(local_size_x = kThreads) in;
+
+const uint kFloats = 0, kHalfCache = 1, kByteCache = 2;
+
+struct Shape {
+    uint heads;
+    uint width;  // of a head in the target; what the source does not fill becomes zeros
+    uint sourceWidth;
+    uint sourceHeadStride;
+    uint sourceStride;
+    uint pairs;
+    uint firstTurned;
+    uint adjacent;
+    uint anglesStride;
+    uint kind;
+    uint targetStride;  // in a cache, that of a head's slots
+};
+
+#define CONSTANT(id, name) layout(constant_id = id) const uint name = 0
+#define JOB(n, id)                                                                                                \
+    CONSTANT(id, A##n); CONSTANT(id + 1, B##n); CONSTANT(id + 2, C##n); CONSTANT(id + 3, D##n);                   \
+    CONSTANT(id + 4, E##n); CONSTANT(id + 5, F##n); CONSTANT(id + 6, G##n); CONSTANT(id + 7, H##n);               \
+    CONSTANT(id + 8, I##n); CONSTANT(id + 9, J##n); CONSTANT(id + 10, K##n);                                      \
+    Shape shape##n() { return Shape(A##n, B##n, C##n, D##n, E##n, F##n, G##n, H##n, I##n, J##n, K##n); }
+JOB(0, 1)
+JOB(1, 12)
+JOB(2, 23)
+
+struct Job {
+    Pointer source;
+    Pointer angles;
+    Pointer target;
+};
+ARGUMENTS(Job first; Job second; Job third; Pointer firstSlot; uint firstRow;);
+
+shared float neighbours[kThreads];
+
+float turned(Shape shape, Job job, uint row, uint head, uint column) {
+    Floats x = Floats(at(job.source, row * shape.sourceStride + head * shape.sourceHeadStride));
+    const uint place = column - shape.firstTurned;
+    if (place >= 2 * shape.pairs) return x.at[column];
+    const bool leads = shape.adjacent != 0 ? place % 2 == 0 : place < shape.pairs;
+    const uint distance = shape.adjacent != 0 ? 1 : shape.pairs;
+    const uint pair = shape.adjacent != 0 ? place / 2 : leads ? place : place - shape.pairs;
+    Floats angles = Floats(at(job.angles, row * shape.anglesStride));
+    const float partner = x.at[leads ? column + distance : column - distance];
+    return x.at[column] * angles.at[pair] + (leads ? -partner : partner) * angles.at[shape.pairs + pair];
+}
+
+// As encodeQ80 of quant/encode.cpp. Every other thread writes two codes.
+void storeInBlock(ShortsOut block, uint thread) {
+    uint magnitude = 0;
+    [[unroll]] for (uint i = 0; i < 32; ++i) magnitude = largestMagnitude(magnitude, neighbours[thread / 32 * 32 + i].xxxx);
+    const float scale = uintBitsToFloat(magnitude) / 127;
+    const vec2 pair = vec2(neighbours[thread], neighbours[thread + 1]);
+    const vec2 codes = pair * (scale > 1e-30 ? 1 / min(scale, 65504) : 0);
+    const ivec2 rounded = ivec2(clamp(codes + 0.5 * sign(codes), -127, 127)) & 255;
+    if (thread % 32 == 0) block.at[0] = uint16_t(toHalf(scale));
+    block.at[1 + thread % 32 / 2] = uint16_t(rounded.x | rounded.y << 8);
+}
+
+void run(Shape shape, Job job, uint row, uint group) {
+    const uint thread = gl_LocalInvocationID.x;
+    const uint index = group * kThreads + thread;
+    const uint head = index / max(shape.width, 1);
+    const uint column = index % max(shape.width, 1);
+    const bool inside = head < shape.heads;
+    const float value = inside && column < shape.sourceWidth ? turned(shape, job, row, head, column) : 0;
+    if (shape.kind == kFloats) {
+        if (inside) Results(at(job.target, row * shape.targetStride)).at[index] = value;
+        return;
+    }
+    const uint offset = cacheOffset(slotOf(the.firstSlot, the.firstRow + row), head, shape.heads, shape.targetStride);
+    if (shape.kind == kHalfCache) {
+        if (inside) ShortsOut(at(job.target, offset)).at[column] = uint16_t(toHalf(value));
+        return;
+    }
+    neighbours[thread] = value;
+    barrier();
+    if (inside && thread % 2 == 0) storeInBlock(ShortsOut(at(job.target, offset + column / 32 * 34)), thread);
+}
+
+uint groupsOf(Shape shape) { return DIVIDE_UP(shape.heads * shape.width, kThreads); }
+
+void main() {
+    const uint end0 = groupsOf(shape0());
+    const uint end1 = end0 + groupsOf(shape1());
+    const uint end2 = end1 + groupsOf(shape2());
+    const uint row = GROUP / end2;
+    const uint group = GROUP % end2;
+    if (A2 > 0 && group >= end1) {
+        run(shape2(), the.third, row, group - end1);
+    } else if (A1 > 0 && group >= end0) {
+        run(shape1(), the.second, row, group - end0);
+    } else {
+        run(shape0(), the.first, row, group);
+    }
+}
