@@ -1,5 +1,6 @@
 #include "inference/runtime/generate.h"
 
+#include <algorithm>
 #include <chrono>
 
 #include "inference/runtime/sequence.h"
@@ -13,7 +14,7 @@ using Clock = std::chrono::steady_clock;
 
 double secondsSince(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
-// Reads the prompt, then samples until something ends the reply.
+// Reads the prompt, which ends with any tokens that the reply has already, then samples until something ends the reply.
 StopReason run(Sequence& sequence, std::span<const Token> prompt, const GenerationSettings& settings,
                ReplyStream& stream, const Control& control, Generation& result) {
     const Model& model = sequence.model();
@@ -21,22 +22,24 @@ StopReason run(Sequence& sequence, std::span<const Token> prompt, const Generati
     const auto reachedLimit = [&] { return settings.maxTokens && std::ssize(result.tokens) >= *settings.maxTokens; };
 
     const Clock::time_point promptStart = Clock::now();
-    result.promptTokens = static_cast<int>(prompt.size());
-    result.reusedTokens = static_cast<int>(sequence.keepPrefixOf(prompt));
-    std::span<const float> logits = sequence.append(prompt.subspan(result.reusedTokens), control);
+    result.promptTokens = static_cast<int>(prompt.size()) - result.begunTokens;
+    const size_t held = sequence.keepPrefixOf(prompt);
+    result.reusedTokens = std::min(static_cast<int>(held), result.promptTokens);
+    std::span<const float> logits = sequence.append(prompt.subspan(held), control);
     result.promptSeconds = secondsSince(promptStart);
 
     Clock::time_point firstToken;
     const Control withoutProgress{control.stop};
     while (!reachedLimit()) {
         control.throwIfStopped();
-        if (!result.tokens.empty()) {
+        const bool first = std::ssize(result.tokens) == result.begunTokens;
+        if (!first) {
             if (std::ssize(sequence.tokens()) >= model.plan().context) return StopReason::ContextFull;
             logits = sequence.append({&result.tokens.back(), 1}, withoutProgress);
         }
         const Token token = sampler.sample(logits);
         if (model.text().isEnd(token)) return StopReason::End;
-        if (result.tokens.empty()) firstToken = Clock::now();
+        if (first) firstToken = Clock::now();
         result.generationSeconds = secondsSince(firstToken);
         result.tokens.push_back(token);
         stream.add(token);
@@ -51,18 +54,29 @@ Generation generate(Sequence& sequence, const GenerationSettings& settings, cons
     if (settings.maxTokens && *settings.maxTokens < 0) {
         fail(Fault::BadRequest, "The limit on tokens is {}, and must be 0 or more.", *settings.maxTokens);
     }
-    Generation result;
+    Generation result{.tokens = settings.begun, .begunTokens = static_cast<int>(settings.begun.size())};
+    bool replaying = true;
     const auto record = [&](const ReplyEvent& event) {
         (event.kind == ReplyEvent::Kind::Text ? result.text : result.reasoning) += event.text;
-        if (sink) sink(event);
+        if (sink && !replaying) sink(event);
     };
     const TextModel& text = sequence.model().text();
     std::optional<ReplyStream> stream;
     try {
-        const Prompt prompt = makePrompt(text, sequence.model().plan().context);
+        Prompt prompt = makePrompt(text, sequence.model().plan().context);
         stream.emplace(text.tokenizer().vocabulary(), prompt.reply, settings.stopStrings, record);
+        for (const Token token : settings.begun) {
+            if (!text.tokenizer().vocabulary().contains(token)) {
+                fail(Fault::BadRequest, "Another model began this reply, so it cannot be continued. Regenerate it.");
+            }
+            prompt.tokens.push_back(token);
+            stream->add(token);
+        }
+        replaying = false;
         result.stop = run(sequence, prompt.tokens, settings, *stream, control, result);
     } catch (const Error& error) {
+        // What the stream holds back stays unsaid, as it will after the same tokens when the reply goes on.
+        if (error.fault() == Fault::DeviceLost) throw BrokenReply(error, std::move(result));
         if (error.fault() != Fault::Stopped) throw;
         result.stop = StopReason::Stopped;
     }

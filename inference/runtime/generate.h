@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,6 +21,9 @@ struct GenerationSettings {
     SamplingSettings sampling;
     std::vector<std::string> stopStrings;
     std::optional<int> maxTokens;
+    // The tokens of a reply that broke off, to go on from. The Generation includes them, but the sink is not told
+    // again.
+    std::vector<Token> begun;
 };
 
 enum class StopReason { End, StopString, MaxTokens, ContextFull, Stopped };
@@ -31,20 +35,33 @@ struct Generation {
     StopReason stop = StopReason::End;
     int promptTokens = 0;
     int reusedTokens = 0;  // of those, how many the sequence held already
+    int begunTokens = 0;   // of `tokens`, how many were given
     double promptSeconds = 0;
-    double generationSeconds = 0;  // from the first token to the last
+    double generationSeconds = 0;  // from the first new token to the last
 
     double promptPerSecond() const { return promptSeconds > 0 ? (promptTokens - reusedTokens) / promptSeconds : 0; }
     double generatedPerSecond() const {
-        return tokens.size() > 1 && generationSeconds > 0 ? double(tokens.size() - 1) / generationSeconds : 0;
+        const auto steps = std::ssize(tokens) - begunTokens - 1;
+        return steps > 0 && generationSeconds > 0 ? double(steps) / generationSeconds : 0;
     }
+};
+
+// Fault::DeviceLost in the course of a reply, with what there was of it.
+class BrokenReply : public Error {
+public:
+    BrokenReply(const Error& cause, Generation partial)
+        : Error(cause), partial_(std::make_shared<const Generation>(std::move(partial))) {}
+    const Generation& partial() const { return *partial_; }
+
+private:
+    std::shared_ptr<const Generation> partial_;  // copying an exception must not throw
 };
 
 using ReplySink = std::function<void(const ReplyEvent&)>;
 
 // Answers a conversation. `variables` go to the chat template: {"messages": [{"role", "content"}], ...}.
 // A stop is no error: it gives StopReason::Stopped and what there was. A prompt that does not fit throws
-// Fault::ContextFull.
+// Fault::ContextFull, and a lost device BrokenReply.
 Generation generateReply(Sequence& sequence, const Json& variables, const GenerationSettings& settings,
                          const ReplySink& sink, const Control& control = {});
 

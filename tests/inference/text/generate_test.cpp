@@ -101,6 +101,32 @@ private slots:
         QVERIFY(none.tokens.empty());
     }
 
+    void aBrokenReplyGoesOnFromWhereItStopped() {
+        GenerationSettings settings{.sampling = {.temperature = 0}, .maxTokens = 30};
+        Sequence sequence(model_);
+        const Generation unbroken = continueText(sequence, "Hi", settings, {});
+
+        std::string streamed;
+        int events = 0;
+        const auto loseDeviceOnce = [&](const ReplyEvent& event) {
+            streamed += event.text;
+            if (++events == 4) fail(Fault::DeviceLost, "The GPU is gone.");
+        };
+        try {
+            continueText(sequence, "Hi", settings, loseDeviceOnce);
+        } catch (const BrokenReply& broken) {
+            QCOMPARE(broken.partial().text, streamed);
+            settings.begun = broken.partial().tokens;
+        }
+        QVERIFY(settings.begun.size() >= 4 && settings.begun.size() < 30);
+        const Generation mended = continueText(sequence, "Hi", settings, loseDeviceOnce);
+        QCOMPARE(mended.tokens, unbroken.tokens);
+        QCOMPARE(mended.text, unbroken.text);
+        QCOMPARE(streamed, unbroken.text);
+        QCOMPARE(mended.promptTokens, unbroken.promptTokens);
+        DRAY_VERIFY_ERROR(continueText(sequence, "Hi", {.begun = {9999}}, {}), "Another model");
+    }
+
     void aRefusalLeavesTheSequenceAsItWas() {
         Sequence sequence(model_);
         continueText(sequence, "Hi", seeded(4), {});
