@@ -1,1 +1,1 @@
-dray_library(dray_settings SOURCES folders.cpp settings.cpp PUBLIC dray_core PRIVATE Qt6::Core)
+dray_library(dray_settings SOURCES folders.cpp load_mark.cpp model_settings.cpp settings.cpp PUBLIC dray_core Qt6::Core)

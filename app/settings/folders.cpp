@@ -15,16 +15,29 @@ fs::path folderFor(QStandardPaths::StandardLocation location) {
     return fs::path(QStandardPaths::writableLocation(location).toStdString()) / "dray";
 }
 
+std::error_code makePrivateFolder(const fs::path& folder) {
+    std::error_code error;
+    if (fs::create_directories(folder, error)) fs::permissions(folder, fs::perms::owner_all, error);
+    return error;
+}
+
 }  // namespace
 
 fs::path historyFile() { return folderFor(QStandardPaths::GenericDataLocation) / "history.sqlite"; }
 
 fs::path settingsFile() { return folderFor(QStandardPaths::GenericConfigLocation) / "settings.json"; }
 
+fs::path stateFile(const std::string& name) {
+    const fs::path folder = historyFile().parent_path();
+    makePrivateFolder(folder);
+    return folder / name;
+}
+
+fs::path measurementsFile() { return stateFile("measurements.json"); }
+
 void makeFolderFor(const fs::path& file) {
     const fs::path folder = file.parent_path();
-    std::error_code error;
-    if (fs::create_directories(folder, error)) fs::permissions(folder, fs::perms::owner_all, error);
+    const std::error_code error = makePrivateFolder(folder);
     if (!error) return;
     fail(Fault::Io, "Cannot make the folder {}: {}. Set DRAY_HOME to a folder that you can write to.", folder.string(),
          error.message());

@@ -1,12 +1,18 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 namespace dray::app {
 
 // Both lie in DRAY_HOME if that is set, and otherwise in the XDG folders. Neither need exist.
 std::filesystem::path historyFile();
 std::filesystem::path settingsFile();
+
+// A file for what Dray notes for itself, beside the history. Its folder is made if that is possible.
+std::filesystem::path stateFile(const std::string& name);
+// What the devices were found to do: LoadSettings::measurements.
+std::filesystem::path measurementsFile();
 
 // Makes the folder that is to hold `file`, open to its owner alone, unless it is there. Throws Error.
 void makeFolderFor(const std::filesystem::path& file);

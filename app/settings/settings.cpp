@@ -15,6 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr int kMostIdleMinutes = 7 * 24 * 60;
 const QStringList kThemeNames = {"system", "light", "dark"};
 
 QJsonObject readObject(const fs::path& file) {
@@ -42,6 +43,11 @@ QJsonObject readOrSetAside(const fs::path& file) {
 
 }  // namespace
 
+ModelSettings Settings::ownSettingsOf(const std::string& model) const {
+    const auto found = models.find(model);
+    return found == models.end() ? ModelSettings() : found->second;
+}
+
 Settings loadSettings(const fs::path& file) {
     const QJsonObject root = readObject(file);
     Settings settings;
@@ -55,6 +61,12 @@ Settings loadSettings(const fs::path& file) {
     const WindowGeometry geometry{window["x"].toInt(), window["y"].toInt(), window["width"].toInt(),
                                   window["height"].toInt(), window["maximised"].toBool()};
     if (geometry.width > 0 && geometry.height > 0) settings.window = geometry;
+    settings.defaults = readModelSettings(root["defaults"].toObject());
+    const QJsonObject models = root["models"].toObject();
+    for (const QString& name : models.keys()) {
+        settings.models[name.toStdString()] = readModelSettings(models[name].toObject());
+    }
+    settings.idleMinutes = std::clamp(root["unload_after_idle_minutes"].toInt(), 0, kMostIdleMinutes);
     return settings;
 }
 
@@ -74,6 +86,13 @@ void saveSettings(const fs::path& file, const Settings& settings) {
                                      {"height", window->height},
                                      {"maximised", window->maximised}};
     }
+    root["defaults"] = toJson(settings.defaults);
+    QJsonObject models;
+    for (const auto& [name, own] : settings.models) {
+        if (!own.empty()) models[QString::fromStdString(name)] = toJson(own);
+    }
+    root["models"] = models;
+    root["unload_after_idle_minutes"] = settings.idleMinutes;
 
     QSaveFile out(QString::fromStdString(file.string()));
     if (out.open(QIODevice::WriteOnly) && out.write(QJsonDocument(root).toJson()) >= 0 && out.commit()) return;

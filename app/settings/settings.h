@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "app/settings/model_settings.h"
+
 namespace dray::app {
 
 enum class Theme { System, Light, Dark };
@@ -25,6 +27,11 @@ struct Settings {
     std::vector<std::filesystem::path> addedModelPaths;
     std::optional<WindowGeometry> window;
     bool sidebarOpen = true;
+    ModelSettings defaults;
+    std::map<std::string, ModelSettings> models;  // by the name that each was chosen by
+    int idleMinutes = 0;                          // before an unused model is unloaded; 0 is never
+
+    ModelSettings ownSettingsOf(const std::string& model) const;
 
     bool operator==(const Settings&) const = default;
 };

@@ -1,6 +1,11 @@
 #include "app/settings/settings.h"
 
+#include <QJsonDocument>
+#include <QJsonObject>
+
 #include "app/settings/folders.h"
+#include "inference/memory/plan.h"
+#include "tests/support/property.h"
 #include "tests/support/support.h"
 
 using namespace dray::app;
@@ -25,10 +30,37 @@ private slots:
         const Folder folder;
         const auto file = folder / "new/settings.json";
         QVERIFY(loadSettings(file) == Settings());
-        const Settings settings{
-            Theme::Dark, "a/b:Q4", {folder / "m.gguf"}, WindowGeometry{-5, 6, 800, 600, true}, false};
+        Settings settings{Theme::Dark, "a/b:Q4", {folder / "m.gguf"}, WindowGeometry{-5, 6, 800, 600, true}, false};
+        settings.defaults = {
+            std::vector{ChosenDevice{"uuid", "Card"}},
+            {{Knob::GpuLayers, dray::kAllLayers}, {Knob::CacheType, 1}, {Knob::MemoryLimit, 1LL << 40}}};
+        settings.models["a/b"] = {std::vector<ChosenDevice>(), {{Knob::GpuLayers, kAutomatic}, {Knob::CpuExperts, 0}}};
+        settings.idleMinutes = 15;
         saveSettings(file, settings);
         QVERIFY(loadSettings(file) == settings);
+    }
+
+    void aModelsOwnSettingsComeBeforeTheDefaults() {
+        const ModelSettings defaults{std::vector{ChosenDevice{"uuid"}}, {{Knob::Context, 512}, {Knob::Threads, 2}}};
+        QVERIFY(ModelSettings().over(defaults) == defaults);
+        const ModelSettings own{std::vector<ChosenDevice>(), {{Knob::Context, kAutomatic}, {Knob::GpuLayers, 0}}};
+        QVERIFY((own.over(defaults) == ModelSettings{.values = {{Knob::GpuLayers, 0}, {Knob::Threads, 2}}}));
+    }
+
+    void anyJsonGivesSettingsThatReadBack() {
+        QVERIFY(holds([] {
+            const auto value = rc::gen::element<std::string>("0", "1", "-1", "2.5", "1e30", "4096", "null", "\"all\"",
+                                                             "\"auto\"", "\"q8_0\"", "[]", R"([7, {"id": "x"}])");
+            std::string text = "{";
+            for (const char* key : {"devices", "gpu_layers", "cpu_experts", "context", "kv_type", "threads"}) {
+                text += '"' + std::string(key) + "\":" + *value + ',';
+            }
+            const QJsonDocument document = QJsonDocument::fromJson((text + "\"memory_limit\":" + *value + '}').c_str());
+            RC_ASSERT(document.isObject());
+            const ModelSettings settings = readModelSettings(document.object());
+            RC_ASSERT(readModelSettings(toJson(settings)) == settings);
+            RC_ASSERT(settings[Knob::Context] != 0 && settings[Knob::Threads] <= 1024);
+        }));
     }
 
     void aFileEditedByHandWorks() {
