@@ -4,9 +4,9 @@ dray_library(dray_markdown SOURCES markdown/loose_tables.cpp markdown/markdown.c
 # The QML module, on any engine.
 dray_library(dray_quick
     SOURCES main_window.cpp items/icon.cpp items/span_writer.cpp models/conversation_list.cpp models/current_model.cpp
-            models/model_list.cpp models/preferences.cpp models/session.cpp models/transcript.cpp
-            models/transcript_row.h models/wording.cpp
-    PUBLIC dray_chat dray_markdown dray_model_library Qt6::DBus Qt6::Quick Qt6::Widgets
+            models/dial.cpp models/dial_scale.cpp models/model_list.cpp models/outlook.cpp models/preferences.cpp
+            models/session.cpp models/settings_form.cpp models/transcript.cpp models/transcript_row.h models/wording.cpp
+    PUBLIC dray_chat dray_markdown dray_model_library dray_planning dray_reports Qt6::DBus Qt6::Quick Qt6::Widgets
     PRIVATE Qt6::Svg)
 set_target_properties(dray_quick PROPERTIES AUTOMOC ON)
 # The generated registrations include headers by their bare names.
@@ -14,9 +14,13 @@ target_include_directories(dray_quick PRIVATE items models)
 
 set(qml_files
     Main.qml Theme.qml
-    controls/Banner.qml controls/Field.qml controls/FocusRing.qml controls/Hint.qml controls/IconButton.qml
-    controls/MemoryBar.qml controls/Panel.qml controls/PlainText.qml controls/Prose.qml controls/ScrollList.qml
+    controls/Banner.qml controls/Caption.qml controls/Field.qml controls/FocusRing.qml controls/Hairline.qml
+    controls/Hint.qml controls/IconButton.qml controls/MemoryBar.qml controls/Panel.qml controls/PlainText.qml
+    controls/Prose.qml controls/ScrollList.qml controls/ScrollPane.qml controls/Segments.qml controls/StepSlider.qml
     controls/TextButton.qml controls/ThinScrollBar.qml controls/WaitLine.qml controls/When.qml
+    settings/CopyDiagnostics.qml settings/DeviceList.qml settings/DialRow.qml settings/FoldButton.qml
+    settings/ForecastCard.qml settings/LoadStatus.qml settings/ModelPanel.qml settings/SettingsPage.qml
+    settings/Sheet.qml
     rows/BlockFrame.qml rows/CodeBlock.qml rows/ReasoningFold.qml rows/ReplyFooter.qml rows/RowDelegate.qml
     rows/TableLine.qml rows/UserBubble.qml
     views/ChatPane.qml views/ConversationItem.qml views/DeleteDialog.qml views/FirstRun.qml views/MessageBox.qml

@@ -10,6 +10,29 @@ ApplicationWindow {
     // In a narrow window the sidebar opens over the conversation, and only for a moment.
     property bool peeking: false
     readonly property bool sidebarShown: narrow ? peeking : session.preferences.sidebarOpen
+    readonly property real contentX: narrow ? 0 : sidebar.x + sidebar.width
+    property bool pageShown: false
+    property bool panelOpen: false
+    readonly property bool panelShown: panelOpen && !pageShown && session.model.name !== ""
+    readonly property bool panelFloats: width - contentX - Theme.panelWidth < Theme.narrowestChat
+
+    function showPage(shown: bool): void {
+        pageShown = shown;
+        peeking = false;
+        if (shown)
+            page.forceActiveFocus();
+        else
+            session.focusReturned();
+    }
+
+    function showPanel(shown: bool): void {
+        pageShown = false;
+        panelOpen = shown;
+        if (panelShown)
+            panel.forceActiveFocus();
+        else
+            session.focusReturned();
+    }
 
     function toggleSidebar(): void {
         if (narrow)
@@ -33,34 +56,78 @@ ApplicationWindow {
         value: root.session.preferences.dark
     }
 
+    Binding {
+        target: root.session.outlook
+        property: "watched"
+        value: root.pageShown || root.panelShown
+    }
+
     Connections {
         target: root.session
-        function onConversationChanged(): void { root.peeking = false; }
+        function onConversationChanged(): void { root.showPage(false); }
+        function onSettingsNeeded(): void { root.showPanel(true); }
     }
 
     Shortcut { sequence: "Ctrl+N"; onActivated: root.session.open("") }
     Shortcut { sequence: "Ctrl+B"; onActivated: root.toggleSidebar() }
     Shortcut { sequence: "Ctrl+O"; onActivated: root.session.fileDialogRequested() }
+    Shortcut { sequence: "Ctrl+,"; onActivated: root.showPage(!root.pageShown) }
+    Shortcut { sequence: "Ctrl+Shift+M"; onActivated: root.showPanel(!root.panelShown) }
     Shortcut { sequence: "Ctrl+Q"; onActivated: root.close() }
 
     ChatPane {
         anchors.fill: parent
-        anchors.leftMargin: root.narrow ? 0 : sidebar.x + sidebar.width
+        anchors.leftMargin: root.contentX
+        anchors.rightMargin: root.panelFloats ? 0 : root.width - panel.x
+        visible: !root.pageShown
         session: root.session
         sidebarShown: root.sidebarShown
+        panelShown: root.panelShown
         onSidebarRequested: root.toggleSidebar()
+        onPanelRequested: root.showPanel(!root.panelShown)
+    }
+
+    SettingsPage {
+        id: page
+        anchors.fill: parent
+        anchors.leftMargin: root.contentX
+        visible: root.pageShown
+        session: root.session
+        onCloseRequested: root.showPage(false)
     }
 
     Rectangle {
         anchors.fill: parent
-        visible: root.peeking
+        visible: root.peeking || (root.panelShown && root.panelFloats)
         color: Theme.shade
 
         MouseArea {
             anchors.fill: parent
             hoverEnabled: true
-            onClicked: root.peeking = false
+            onClicked: {
+                if (root.peeking)
+                    root.peeking = false;
+                else
+                    root.showPanel(false);
+            }
         }
+    }
+
+    ModelPanel {
+        id: panel
+
+        property real opening: root.panelShown ? 1 : 0
+
+        x: root.width - Math.round(opening * width)
+        width: Theme.panelWidth
+        height: parent.height
+        visible: opening > 0 || root.panelShown
+        session: root.session
+        floats: root.panelFloats
+        onCloseRequested: root.showPanel(false)
+        onDefaultsRequested: root.showPage(true)
+
+        Behavior on opening { NumberAnimation { duration: Theme.quick; easing.type: Easing.OutCubic } }
     }
 
     Sidebar {
@@ -70,7 +137,9 @@ ApplicationWindow {
         height: parent.height
         visible: x > -width
         session: root.session
+        settingsShown: root.pageShown
         onCloseRequested: root.toggleSidebar()
+        onSettingsRequested: root.showPage(!root.pageShown)
 
         Behavior on x { NumberAnimation { duration: Theme.quick; easing.type: Easing.OutCubic } }
     }

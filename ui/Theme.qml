@@ -16,6 +16,10 @@ QtObject {
     readonly property color secondary: dark ? "#9BA29F" : "#626A67"
     readonly property color hairline: dark ? "#2D3132" : "#E1E4E1"
     readonly property color outline: dark ? "#464C4D" : "#C5CAC6"
+    readonly property color track: dark ? "#33383A" : "#DADEDA"
+    readonly property color raised: dark ? "#3A4041" : "#FFFFFF"
+    readonly property color knob: dark ? "#E8EAE8" : "#FFFFFF"
+    readonly property color knobEdge: dark ? "#E8EAE8" : "#8E9692"
     readonly property color accent: dark ? "#4FBFA8" : "#0F6B5C"
     readonly property color accentText: dark ? "#0C1715" : "#FFFFFF"
     readonly property color selection: dark ? "#2A5A51" : "#BFE0D8"
@@ -39,12 +43,15 @@ QtObject {
     code.preferShaping: false // no ligatures: "<=" stays two characters
     readonly property int bodyLine: 23
     readonly property int smallLine: 21
+    readonly property int captionLine: 17
 
     readonly property int controlHeight: 32
     readonly property int barHeight: 56
     readonly property int controlRadius: 8
     readonly property int cardRadius: 14
     readonly property int sidebarWidth: 248
+    readonly property int panelWidth: 340
+    readonly property int narrowestChat: 440 // with less left, the model's settings open over the conversation
     readonly property int columnWidth: 740
     readonly property int gutter: 28
     readonly property int indent: 24
@@ -54,6 +61,11 @@ QtObject {
     readonly property int quick: 120
     readonly property int hintDelay: 500
     readonly property int confirmation: 1500
+
+    // GPU, RAM and disk.
+    function tier(index: int): color {
+        return [accent, ram, disk][index];
+    }
 
     function heading(level: int): font {
         return Qt.font({ family: family, pixelSize: [21, 18, 16][level - 1] ?? 15, weight: Font.DemiBold });

@@ -10,7 +10,8 @@ Q_IMPORT_QML_PLUGIN(DrayPlugin)
 
 namespace dray::ui {
 
-MainWindow::MainWindow(std::unique_ptr<app::ChatEngine> engine) : session_(std::move(engine)) {
+MainWindow::MainWindow(std::unique_ptr<app::ChatEngine> engine, app::Planning planning)
+    : session_(std::move(engine), std::move(planning)) {
     QString complaints;
     const auto listening = QObject::connect(&qml_, &QQmlEngine::warnings, [&](const QList<QQmlError>& errors) {
         for (const QQmlError& error : errors) complaints += " " + error.description() + ".";

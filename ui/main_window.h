@@ -11,7 +11,7 @@ namespace dray::ui {
 // The window, on any engine. It needs a QApplication, and throws Error if the QML cannot be loaded.
 class MainWindow {
 public:
-    explicit MainWindow(std::unique_ptr<app::ChatEngine> engine);
+    explicit MainWindow(std::unique_ptr<app::ChatEngine> engine, app::Planning planning = {});
     ~MainWindow();
 
     QQuickWindow& window() { return *window_; }

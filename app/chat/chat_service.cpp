@@ -27,6 +27,9 @@ double secondsOf(const Turn& turn) { return static_cast<double>(turn.clock.nsecs
 
 ChatService::ChatService(ConversationStore& store, ModelSlot& slot) : store_(store), slot_(slot) {
     connect(&slot_, &ModelSlot::stateChanged, this, &ChatService::onModelState);
+    connect(this, &ChatService::turnsChanged, this, &ChatService::watchIdleness);
+    idleTimer_.setSingleShot(true);
+    connect(&idleTimer_, &QTimer::timeout, &slot_, &ModelSlot::unload);
 }
 
 ChatService::~ChatService() {
@@ -48,6 +51,19 @@ void ChatService::regenerate(const Id& conversation, const Id& reply) {
         enqueue(conversation, store_.add(conversation, old->parent, {emptyReply()}));
         return;
     }
+    store_.update(conversation, reply, Save::Soon, [](Message& message) { message.tokens.clear(); });
+    enqueueAgain(conversation, reply);
+}
+
+void ChatService::continueOnCpu(const Id& conversation, const Id& reply) {
+    const Conversation* tree = store_.find(conversation);
+    const Message* broken = tree == nullptr ? nullptr : tree->find(reply);
+    if (broken == nullptr || broken->failure.remedy != Remedy::UseCpu) return;
+    slot_.setAvoidsGpus(true);
+    enqueueAgain(conversation, reply);
+}
+
+void ChatService::enqueueAgain(const Id& conversation, const Id& reply) {
     store_.update(conversation, reply, Save::Now, [](Message& message) {
         message.status = Status::Streaming;
         message.failure = {};
@@ -69,6 +85,20 @@ void ChatService::eject() {
     slot_.unload();
 }
 
+void ChatService::setIdleLimit(std::chrono::milliseconds limit) {
+    if (limit == idleTimer_.intervalAsDuration()) return;
+    idleTimer_.setInterval(limit);
+    watchIdleness();
+}
+
+void ChatService::watchIdleness() {
+    if (idle() && slot_.state() == ModelSlot::State::Ready && idleTimer_.interval() > 0) {
+        idleTimer_.start();
+    } else {
+        idleTimer_.stop();
+    }
+}
+
 const Turn* ChatService::turnFor(const Id& reply) const {
     const auto found = std::find_if(turns_.begin(), turns_.end(), [&](const Shared& t) { return t->reply == reply; });
     return found == turns_.end() ? nullptr : found->get();
@@ -86,6 +116,7 @@ void ChatService::enqueue(const Id& conversation, const Id& reply) {
 }
 
 void ChatService::onModelState() {
+    watchIdleness();
     if (slot_.state() == ModelSlot::State::Ready) advance();
     if (slot_.state() != ModelSlot::State::Failed) return;
     for (const Shared& turn : std::deque(turns_)) {
@@ -95,7 +126,7 @@ void ChatService::onModelState() {
 
 void ChatService::advance() {
     if (turns_.empty() || turns_.front()->phase != Turn::Phase::Waiting) return;
-    if (slot_.state() == ModelSlot::State::Ready) {
+    if (slot_.state() == ModelSlot::State::Ready && !slot_.outdated()) {
         start(turns_.front());
     } else {
         slot_.load();
@@ -103,7 +134,16 @@ void ChatService::advance() {
 }
 
 void ChatService::start(const Shared& turn) {
+    const Conversation& conversation = *store_.find(turn->conversation);
+    const Message& begun = *conversation.find(turn->reply);
+    if (!begun.tokens.empty() && begun.model != slot_.model().summary.name) {
+        onFailed(turn,
+                 {fmt::format("{} began this reply. Choose that model to continue it.", begun.model), Remedy::UseCpu});
+        return;
+    }
+    const ChatRequest request{promptFor(conversation, begun.parent), {.begun = begun.tokens}};
     turn->phase = Turn::Phase::ReadingPrompt;
+    turn->continues = !begun.tokens.empty();
     turn->clock.start();
     store_.update(turn->conversation, turn->reply, Save::Soon,
                   [this](Message& reply) { reply.model = slot_.model().summary.name; });
@@ -122,36 +162,55 @@ void ChatService::start(const Shared& turn) {
             if (self) emit self->turnProgressed(turn->reply);
         });
     };
-    const ChatRequest request{promptFor(*store_.find(turn->conversation), turn->reply)};
+    const auto keep = [&thread, self, turn](const Generation& generation, bool ends) {
+        thread.deliver([self, turn, generation, ends] {
+            if (self) self->onGenerated(turn, generation, ends);
+        });
+    };
     thread.run(
-        [&thread, &engine = slot_.engine(), self, turn, request, sink, report] {
+        [&engine = slot_.engine(), turn, request, sink, report, keep] {
             if (turn->stop.stop_requested()) return;
-            const Generation generation = engine.reply(request, sink, {turn->stop.get_token(), report});
-            thread.deliver([self, turn, generation] {
-                if (self) self->onGenerated(turn, generation);
-            });
+            try {
+                keep(engine.reply(request, sink, {turn->stop.get_token(), report}), true);
+            } catch (const BrokenReply& broken) {
+                keep(broken.partial(), false);
+                throw;
+            }
         },
         [self, turn](const Failure& failure) {
-            if (!self || turn->stop.stop_requested()) return;
-            self->end(turn, Status::Failed, failure);
-            self->advance();
+            if (!self) return;
+            if (failure.remedy == Remedy::UseCpu) self->onDeviceLost(failure);
+            if (!turn->stop.stop_requested()) self->onFailed(turn, failure);
         });
+}
+
+void ChatService::onFailed(const Shared& turn, const Failure& failure) {
+    end(Shared(turn), Status::Failed, failure);
+    advance();
+}
+
+// The loaded model is of no more use, and whether to try the GPU again is for the user to say.
+void ChatService::onDeviceLost(const Failure& failure) {
+    if (slot_.state() != ModelSlot::State::Ready) return;
+    while (!turns_.empty()) end(Shared(turns_.front()), Status::Failed, failure);
+    slot_.unload();
 }
 
 void ChatService::onEvent(Turn& turn, const ReplyEvent& event) {
     if (turn.stop.stop_requested()) return;
     const bool thinks = event.kind == ReplyEvent::Kind::Reasoning;
     const Turn::Phase before = std::exchange(turn.phase, thinks ? Turn::Phase::Thinking : Turn::Phase::Writing);
+    const double seconds = secondsOf(turn);
+    const double sinceLast = seconds - std::exchange(turn.lastEventSeconds, seconds);
     store_.update(turn.conversation, turn.reply, Save::Soon, [&](Message& reply) {
         Statistics& statistics = reply.statistics;
-        if (before == Turn::Phase::ReadingPrompt) statistics.firstTokenSeconds = secondsOf(turn);
-        if (before == Turn::Phase::Thinking)
-            statistics.reasoningSeconds = secondsOf(turn) - statistics.firstTokenSeconds;
+        if (reply.parts.empty()) statistics.firstTokenSeconds = seconds;
+        if (before == Turn::Phase::Thinking) statistics.reasoningSeconds += sinceLast;
         reply.append(thinks ? Part::Kind::Reasoning : Part::Kind::Text, event.text);
     });
 }
 
-void ChatService::onGenerated(const Shared& turn, const Generation& generation) {
+void ChatService::onGenerated(const Shared& turn, const Generation& generation, bool ends) {
     const bool stopped = turn->stop.stop_requested();
     // A reply that was stopped while empty may be being written again.
     if (stopped && turn->phase == Turn::Phase::ReadingPrompt) return;
@@ -165,7 +224,7 @@ void ChatService::onGenerated(const Shared& turn, const Generation& generation) 
         reply.statistics.promptTokens = generation.promptTokens;
         reply.statistics.generatedPerSecond = generation.generatedPerSecond();
     });
-    if (stopped) return;
+    if (stopped || !ends) return;
     end(turn, statusFor(generation.stop));
     advance();
 }

@@ -2,6 +2,7 @@
 
 #include <QElapsedTimer>
 #include <QObject>
+#include <QTimer>
 #include <deque>
 
 #include "app/chat/conversation_store.h"
@@ -18,6 +19,8 @@ struct Turn {
     Phase phase = Phase::Waiting;  // for the model, or for an earlier turn
     Progress reading;
     QElapsedTimer clock;  // since the engine was given it
+    double lastEventSeconds = 0;
+    bool continues = false;  // a reply that broke off
     std::stop_source stop;
 };
 
@@ -34,13 +37,18 @@ public:
     Id send(const Id& conversation, const std::string& text);
     // Queues another version of a reply. One that is still empty is written in place.
     void regenerate(const Id& conversation, const Id& reply);
+    // Goes on, without the GPUs, with a reply that a lost one broke off.
+    void continueOnCpu(const Id& conversation, const Id& reply);
     // Ends the conversation's turns at once, keeping what they wrote, and any loading that only they waited for.
     void stop(const Id& conversation);
     // Stops every turn, and frees the model.
     void eject();
+    // Frees the model once it has had nothing to do for this long. Zero is never.
+    void setIdleLimit(std::chrono::milliseconds limit);
 
     const Turn* turnFor(const Id& reply) const;
     bool busy(const Id& conversation) const;
+    bool idle() const { return turns_.empty(); }
 
 signals:
     void turnsChanged();
@@ -50,16 +58,21 @@ private:
     using Shared = std::shared_ptr<Turn>;
 
     void enqueue(const Id& conversation, const Id& reply);
+    void enqueueAgain(const Id& conversation, const Id& reply);
     void onModelState();
+    void watchIdleness();
     void advance();
     void start(const Shared& turn);
     void onEvent(Turn& turn, const ReplyEvent& event);
-    void onGenerated(const Shared& turn, const Generation& generation);
+    void onGenerated(const Shared& turn, const Generation& generation, bool ends);
+    void onFailed(const Shared& turn, const Failure& failure);
+    void onDeviceLost(const Failure& failure);
     void end(const Shared& turn, Status status, const Failure& failure = {});
 
     ConversationStore& store_;
     ModelSlot& slot_;
     std::deque<Shared> turns_;
+    QTimer idleTimer_;
 };
 
 }  // namespace dray::app

@@ -11,6 +11,7 @@ Remedy remedyFor(Fault fault) {
     switch (fault) {
         case Fault::Placeholder: return Remedy::Download;
         case Fault::ContextFull: return Remedy::NewChat;
+        case Fault::DeviceLost: return Remedy::UseCpu;
         case Fault::Io:
         case Fault::Stopped: return Remedy::Retry;
         default: return Remedy::ChooseModel;

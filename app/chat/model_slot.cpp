@@ -1,5 +1,7 @@
 #include "app/chat/model_slot.h"
 
+#include "app/settings/load_mark.h"
+
 namespace dray::app {
 namespace {
 
@@ -10,26 +12,69 @@ void deliverUnlessStopped(Worker& worker, const std::stop_token& attempt, std::f
     });
 }
 
+// A load that the user's own settings may have spoilt is mended there.
+Failure failureOfLoad(const Error& error, const ModelSettings& settings) {
+    const bool bySettings =
+        !settings.empty() && (error.fault() == Fault::BadRequest || error.fault() == Fault::OutOfMemory);
+    return bySettings ? Failure{error.what(), Remedy::ChangeSettings} : failureOf(error);
+}
+
 }  // namespace
 
-ModelSlot::ModelSlot(std::unique_ptr<ChatEngine> engine, Resolver resolve)
-    : engine_(std::move(engine)), resolve_(std::move(resolve)) {}
+ModelSlot::ModelSlot(std::unique_ptr<ChatEngine> engine, Resolver resolve, Tuner tune)
+    : engine_(std::move(engine)), resolve_(std::move(resolve)), tune_(std::move(tune)) {}
 
 ModelSlot::~ModelSlot() { attempt_.request_stop(); }
+
+void ModelSlot::setSettings(const ModelSettings& settings) {
+    if (settings == settings_) return;
+    if (settings.devices != settings_.devices) avoidsGpus_ = false;
+    settings_ = settings;
+    emit settingsChanged();
+}
+
+void ModelSlot::setAvoidsGpus(bool avoids) {
+    if (std::exchange(avoidsGpus_, avoids) != avoids) emit settingsChanged();
+}
+
+ModelSettings ModelSlot::settingsForLoading() const {
+    return avoidsGpus_ ? ModelSettings{std::vector{ChosenDevice{kCpuDevice}}, settings_.values} : settings_;
+}
 
 void ModelSlot::choose(const std::string& name) {
     if (name == name_) return;
     abandonAttempt();
     name_ = name;
+    avoidsGpus_ = false;
     enter(State::Unloaded);
 }
 
-void ModelSlot::load() {
-    if (name_.empty() || (state_ != State::Unloaded && state_ != State::Failed)) return;
+void ModelSlot::checkLastLoad() {
+    if (name_.empty() || state_ != State::Unloaded) return;
     attempt_ = {};
+    const std::stop_token attempt = attempt_.get_token();
+    downloadThread_.run([this, attempt, name = name_] { refusedAfterCrash(name, attempt); }, failureHandler(attempt));
+}
+
+// On the download thread.
+bool ModelSlot::refusedAfterCrash(const std::string& name, const std::stop_token& attempt) {
+    if (!LoadMark::leftBehind(name)) return false;
+    downloadThread_.deliver([fail = failureHandler(attempt)] {
+        fail(
+            {"Dray ended while it was loading this model, so it has not loaded it again. Memory may have run out, or a "
+             "driver failed. Lower the model's settings, or choose another.",
+             Remedy::LoadAnyway});
+    });
+    return true;
+}
+
+void ModelSlot::load(Asked asked) {
+    if (outdated()) unload();
+    if (name_.empty() || (state_ != State::Unloaded && state_ != State::Failed)) return;
+    std::exchange(attempt_, {}).request_stop();
     download_ = {};
     loading_ = {};
-    fetch(attempt_.get_token());
+    fetch(asked, attempt_.get_token());
     enter(State::Loading);
 }
 
@@ -40,10 +85,19 @@ void ModelSlot::unload() {
 
 void ModelSlot::abandonAttempt() {
     attempt_.request_stop();
-    engineThread_.run([this] { engine_->unload(); }, [](const Failure&) {});
+    ++freeing_;
+    const auto done = [this] {
+        if (--freeing_ == 0) emit freed();
+    };
+    engineThread_.run(
+        [this, done] {
+            engine_->unload();
+            engineThread_.deliver(done);
+        },
+        [done](const Failure&) { done(); });
 }
 
-void ModelSlot::fetch(const std::stop_token& attempt) {
+void ModelSlot::fetch(Asked asked, const std::stop_token& attempt) {
     const auto report = [this, attempt](const hub::Progress& progress) {
         deliverUnlessStopped(downloadThread_, attempt, [this, progress] {
             download_ = progress;
@@ -52,8 +106,8 @@ void ModelSlot::fetch(const std::stop_token& attempt) {
         });
     };
     downloadThread_.run(
-        [this, attempt, report, name = name_] {
-            if (attempt.stop_requested()) return;
+        [this, asked, attempt, report, name = name_] {
+            if (attempt.stop_requested() || (asked == Asked::Implicitly && refusedAfterCrash(name, attempt))) return;
             const std::filesystem::path path = resolve_(name, {attempt, report});
             deliverUnlessStopped(downloadThread_, attempt, [this, path, attempt] { loadFrom(path, attempt); });
         },
@@ -67,14 +121,21 @@ void ModelSlot::loadFrom(const std::filesystem::path& path, const std::stop_toke
             emit progressed();
         });
     };
+    loadedWith_ = settingsForLoading();
     engineThread_.run(
-        [this, attempt, report, path] {
+        [this, attempt, report, path, name = name_, settings = loadedWith_] {
             if (attempt.stop_requested()) return;
-            const LoadedModel loaded = engine_->load(path.string(), {}, {attempt, report});
-            deliverUnlessStopped(engineThread_, attempt, [this, loaded] {
-                model_ = loaded;
-                enter(State::Ready);
-            });
+            const Control control{attempt, report};
+            try {
+                const LoadMark mark(name);
+                const LoadedModel loaded = engine_->load(path.string(), tune_(path, settings, control), control);
+                deliverUnlessStopped(engineThread_, attempt, [this, loaded] {
+                    model_ = loaded;
+                    enter(State::Ready);
+                });
+            } catch (const Error& error) {
+                engineThread_.deliver(std::bind_front(failureHandler(attempt), failureOfLoad(error, settings)));
+            }
         },
         failureHandler(attempt));
     enter(State::Loading);

@@ -6,6 +6,7 @@
 
 #include "app/chat/chat_engine.h"
 #include "app/chat/worker.h"
+#include "app/settings/model_settings.h"
 #include "downloader/control.h"
 
 namespace dray::app {
@@ -18,8 +19,10 @@ public:
     enum class State { Unloaded, Downloading, Loading, Ready, Failed };
     // Finds a model, downloading it if need be: resolveRunnableModel.
     using Resolver = std::function<std::filesystem::path(const std::string& name, const hub::Control&)>;
+    // Turns settings into the engine's, on the engine's thread: loadSettingsFor.
+    using Tuner = std::function<LoadSettings(const std::filesystem::path&, const ModelSettings&, const Control&)>;
 
-    ModelSlot(std::unique_ptr<ChatEngine> engine, Resolver resolve);
+    ModelSlot(std::unique_ptr<ChatEngine> engine, Resolver resolve, Tuner tune);
     ~ModelSlot() override;
 
     // A Hub name or a path; empty if none is chosen.
@@ -29,11 +32,26 @@ public:
     const Progress& loading() const { return loading_; }         // while Loading
     const LoadedModel& model() const { return model_; }          // when Ready
     const Failure& failure() const { return failure_; }          // when Failed
+    // No model is on its way into memory, or out of it.
+    bool settled() const { return state_ != State::Loading && freeing_ == 0; }
+
+    // Those for the next load.
+    const ModelSettings& settings() const { return settings_; }
+    void setSettings(const ModelSettings& settings);
+    // Whether the model is loaded, but not as it now would be.
+    bool outdated() const { return state_ == State::Ready && loadedWith_ != settingsForLoading(); }
+    // After a GPU has failed: loads leave the GPUs alone, until another model or other devices are chosen.
+    bool avoidsGpus() const { return avoidsGpus_; }
+    void setAvoidsGpus(bool avoids);
 
     // Takes another model, without loading it yet.
     void choose(const std::string& name);
-    // Downloads and loads the chosen model, unless that is done or under way.
-    void load();
+    // Fails now, and not at its first use, if the chosen model's last load ended the process.
+    void checkLastLoad();
+    // Downloads and loads the chosen model, unless that is done or under way. One that is outdated is loaded again.
+    // One whose last load ended the process fails, unless the user asked for it by name.
+    enum class Asked { Implicitly, ByUser };
+    void load(Asked asked = Asked::Implicitly);
     // Frees the model, or stops its download or loading. It stays chosen.
     void unload();
 
@@ -44,9 +62,13 @@ public:
 signals:
     void stateChanged();
     void progressed();
+    void settingsChanged();
+    void freed();
 
 private:
-    void fetch(const std::stop_token& attempt);
+    ModelSettings settingsForLoading() const;
+    bool refusedAfterCrash(const std::string& name, const std::stop_token& attempt);
+    void fetch(Asked asked, const std::stop_token& attempt);
     void loadFrom(const std::filesystem::path& path, const std::stop_token& attempt);
     Worker::OnFailure failureHandler(const std::stop_token& attempt);
     void abandonAttempt();
@@ -59,9 +81,14 @@ private:
     LoadedModel model_;
     Failure failure_;
     std::stop_source attempt_;
+    ModelSettings settings_;
+    ModelSettings loadedWith_;
+    bool avoidsGpus_ = false;
+    int freeing_ = 0;  // unloads that the engine has yet to do
 
     std::unique_ptr<ChatEngine> engine_;
     Resolver resolve_;
+    Tuner tune_;
     Worker engineThread_;
     Worker downloadThread_;
 };

@@ -1,8 +1,9 @@
 dray_library(dray_cli
-             SOURCES arguments.cpp bench.cpp convert.cpp default_model.cpp describe.cpp devices.cpp history.cpp
+             SOURCES arguments.cpp bench.cpp convert.cpp default_model.cpp devices.cpp history.cpp
                      input.cpp inspect.cpp interrupt.cpp list.cpp llama_spellings.cpp loading.cpp logits.cpp
                      npy_file.cpp plan.cpp pull.cpp run.cpp template.cpp terminal.cpp tokenize.cpp values.cpp
-             PUBLIC dray_convert dray_runtime PRIVATE dray_history dray_model_library CLI11::CLI11 PkgConfig::UTF8PROC)
+             PUBLIC dray_convert dray_reports dray_runtime
+             PRIVATE dray_history dray_model_library CLI11::CLI11 PkgConfig::UTF8PROC)
 target_compile_definitions(dray_cli PRIVATE DRAY_VERSION="${PROJECT_VERSION}")
 # Nothing here is hot, and CLI11 and the JSON library are slow to optimise.
 target_compile_options(dray_cli PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -77,11 +77,17 @@ public:
         })->group("");
     }
 
-    // A count of layers to keep on or off GPUs, which changes nothing while all runs on the CPU.
-    void gpuPlacement(Text name) const {
-        value(name, "N|all", "Accepted; everything runs on the CPU", [name](Text text) {
-            if (text != "all" && text != "auto" && readInteger(name, text, -1, kMaxTokens) == 0) return;
-            printMessage(fmt::format("Note: {} has no effect, as this version of Dray runs on the CPU alone.", name));
+    // As in llama.cpp, -1 and "auto" leave the choice to the program.
+    void layers(Text name, Text help, std::optional<int>& target) const {
+        value(name, "N|all", help, [name, &target](Text text) {
+            if (text == "auto" || text == "-1") return target.reset();
+            target = text == "all" ? kAllLayers : static_cast<int>(readInteger(name, text, 0, kAllLayers));
+        });
+    }
+
+    CLI::Option* devices(Text help, std::vector<std::string>& target) const {
+        return value("--device", "NAME,...", help, [&target](Text text) {
+            for (const std::string_view device : splitList(text, ", ")) target.emplace_back(device);
         });
     }
 
@@ -104,7 +110,7 @@ public:
             ->required();
         add(app_, "list", "List the models on this machine", listCommand);
         addWithModel("inspect", "Say what a model is, from its headers", inspectCommand);
-        add(app_, "devices", "List the devices that can run a model", devicesCommand);
+        addDevices();
         addPlan();
         addBench();
         addWithModel("tokenize", "Turn standard input into token ids", tokenizeCommand)
@@ -165,8 +171,7 @@ private:
             const CLI::Option* option = word.starts_with('-') ? commands[0]->get_option_no_throw(word) : nullptr;
             return option != nullptr && option->get_items_expected_max() > 0;
         });
-        for (Text flag : respelling.dropped)
-            printMessage(fmt::format("Note: {} is ignored, as Dray decides this itself.", flag));
+        for (Text note : respelling.notes) printMessage("Note: " + note);
         return respelling.words;
     }
 
@@ -187,8 +192,8 @@ private:
             throw UsageError(fmt::format("MODEL is missing. {}.", kModelHelp));
 
         PlanSettings& plan = arguments_.load.plan;
-        if (!plan.split.empty() && plan.devices.size() < 2) {
-            printMessage("Note: --split has no effect unless --device names several devices.");
+        if (!plan.split.empty() && plan.devices.size() == 1) {
+            printMessage("Note: --split has no effect, as --device names one device.");
             plan.split.clear();
         }
     }
@@ -224,11 +229,9 @@ private:
                 throw UsageError(fmt::format("--kv-type takes f16 or q8_0, not \"{}\".", text));
             load.plan.cacheType = text == "f16" ? CacheType::F16 : CacheType::Q8;
         });
-        flags.value("--device", "NAME,...", "cpu or reference; with several, each takes a run of layers",
-                    [&load](Text text) {
-                        for (const std::string_view device : splitList(text, ", "))
-                            load.plan.devices.emplace_back(device);
-                    });
+        flags.devices("cpu, reference, or GPUs' ids or UUIDs from dray devices", load.plan.devices);
+        flags.layers("--gpu-layers", "How many layers go on GPUs", load.plan.gpuLayers);
+        flags.layers("--cpu-experts", "Keep the first N layers' routed experts off the GPUs", load.plan.cpuExperts);
         flags.value("--split", "X,...", "The devices' shares of the layers", [&load](Text text) {
             for (const std::string_view share : splitList(text, ",/ "))
                 load.plan.split.push_back(readNumber("--split", share, 0, 1e6));
@@ -240,8 +243,6 @@ private:
                 throw UsageError(fmt::format("--set takes KEY=VALUE, not \"{}\".", text));
             load.overrides.emplace_back(text.substr(0, equals), text.substr(equals + 1));
         });
-        flags.gpuPlacement("--gpu-layers");
-        flags.gpuPlacement("--cpu-experts");
         flags.unsupported("--projector", "This version of Dray cannot see pictures. Leave out --projector.");
         return flags;
     }
@@ -292,9 +293,20 @@ private:
         }
     }
 
+    void addDevices() {
+        const Flags flags = add(app_, "devices", "List the devices that can run a model", devicesCommand);
+        flags.flag("--check", "Check the GPUs' results against the CPU's, and time them", arguments_.checksDevices);
+        flags.devices("The GPUs to check; by default, all but software ones", arguments_.load.plan.devices)
+            ->needs("--check");
+    }
+
     void addPlan() {
         const Flags flags = addWithLoading("plan", "Show where a model would go in memory", planCommand);
-        flags.unsupported("--gpus", "--gpus needs a GPU backend, and this version of Dray runs on the CPU alone.");
+        flags.value("--gpus", "SIZE,...", "Imagine these GPUs in place of the real ones: 24G,24G", [this](Text text) {
+            const std::vector<std::string_view> sizes = splitList(text, ",");
+            if (sizes.empty()) throw UsageError("--gpus takes the GPUs' memory, such as 24G,24G.");
+            for (const std::string_view size : sizes) arguments_.imaginedGpus.push_back(readSize("--gpus", size));
+        });
         flags.forRunAlone("--prompt,-p");
         flags.forRunAlone("--max-tokens,-n,--n-predict");
         addReplyFlagsWithoutEffect(flags);

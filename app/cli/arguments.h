@@ -53,6 +53,8 @@ struct Arguments {
     } convert;
 
     bool specialTokens = false;
+    bool checksDevices = false;
+    std::vector<uint64_t> imaginedGpus;  // their memory
 };
 
 // `words` lacks the program's name. Gives nothing if it has answered --help or --version. Throws UsageError, or Error

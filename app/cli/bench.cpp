@@ -3,9 +3,9 @@
 #include <random>
 
 #include "app/cli/commands.h"
-#include "app/cli/describe.h"
 #include "app/cli/loading.h"
 #include "app/cli/terminal.h"
+#include "app/reports/describe.h"
 #include "inference/core/units.h"
 #include "inference/platform/machine.h"
 #include "inference/runtime/sequence.h"
@@ -68,11 +68,11 @@ void benchCommand(const Arguments& arguments) {
                           {"peak_ram_bytes", peakResidentBytes()}});
     }
     const auto row = [](std::string_view test, double speed, int count) {
-        return count == 0 ? "" : describeRow(test, fmt::format("{:.2f} tokens/s over {} tokens", speed, count));
+        return count == 0 ? "" : app::describeRow(test, fmt::format("{:.2f} tokens/s over {} tokens", speed, count));
     };
     printResult(row("prompt", promptSpeed, prompt) + row("generation", generationSpeed, generate) +
-                describeRow("loaded in", fmt::format("{:.2f} s", model->loadSeconds())) +
-                describeRow("peak ram", describeBytes(peakResidentBytes())));
+                app::describeRow("loaded in", fmt::format("{:.2f} s", model->loadSeconds())) +
+                app::describeRow("peak ram", describeBytes(peakResidentBytes())));
 }
 
 }  // namespace dray::cli

@@ -6,6 +6,7 @@
 #include "app/library/catalogue.h"
 #include "app/library/local_models.h"
 #include "app/library/resolve.h"
+#include "app/settings/load_mark.h"
 #include "inference/platform/machine.h"
 
 namespace dray::cli {
@@ -30,6 +31,12 @@ std::optional<std::string> modelAtHand() {
 void chatWithDefaultModel(Arguments arguments) {
     const std::optional<std::string> atHand = modelAtHand();
     arguments.model = atHand.value_or(app::trialModel().name);
+    if (app::LoadMark::leftBehind(arguments.model)) {
+        fail(Fault::BadRequest,
+             "Dray ended while it was loading {0}, so it has not loaded it again. To try once more: dray run {0}, "
+             "perhaps with --device cpu or a smaller --context.",
+             arguments.model);
+    }
     printMessage(
         fmt::format("There is no display, so this is the terminal chat, with {}{}. `dray run MODEL` takes another.",
                     atHand ? "" : "the small trial model ", arguments.model));

@@ -1,15 +1,15 @@
 #include <nlohmann/json.hpp>
 
 #include "app/cli/commands.h"
-#include "app/cli/describe.h"
 #include "app/cli/loading.h"
 #include "app/cli/terminal.h"
+#include "app/reports/describe.h"
 
 namespace dray::cli {
 
 void inspectCommand(const Arguments& arguments) {
     const ModelSummary summary = inspectModel(locateModel(arguments));
-    if (!arguments.json) return printResult(describeModel(summary));
+    if (!arguments.json) return printResult(app::describeModel(summary));
     if (!summary.unsupported.empty()) printMessage("Note: " + summary.unsupported);
     printJson({{"architecture", summary.architecture},
                {"parameters", summary.parameters},

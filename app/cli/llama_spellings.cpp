@@ -1,5 +1,6 @@
 #include "app/cli/llama_spellings.h"
 
+#include <QRegularExpression>
 #include <algorithm>
 #include <array>
 
@@ -26,7 +27,7 @@ constexpr std::array kSpellings = {
     Spelling{"-ts --tensor-split", Value::Required, "--split"},
     Spelling{"-cmoe --cpu-moe", Value::None, "--cpu-experts", "all"},
     Spelling{"-ncmoe --n-cpu-moe", Value::Required, "--cpu-experts"},
-    Spelling{"-ot --override-tensor", Value::TensorPattern, "--cpu-experts", "all"},
+    Spelling{"-ot --override-tensor", Value::TensorPattern, "--cpu-experts"},
     Spelling{"-ctk -ctv --cache-type-k --cache-type-v", Value::Required, "--kv-type"},
     Spelling{"-mm --mmproj", Value::Required, "--projector"},
     Spelling{"--chat-template-file", Value::Required, "--template"},
@@ -45,6 +46,38 @@ constexpr std::array kSpellings = {
 
 bool isListed(std::string_view list, std::string_view word) {
     return std::ranges::count(splitList(list, " "), word) > 0;
+}
+
+// --cpu-experts' value for a pattern such as "exps=CPU" or "blk\.[0-9]\.ffn_.*_exps=CPU".
+std::string layersMatching(const std::string& flag, const std::string& value, std::vector<std::string>& notes) {
+    constexpr int kLayersTried = 100;  // a pattern that matches the last of these has no end
+    const size_t equals = value.find('=');
+    const QRegularExpression pattern(QString::fromStdString(value.substr(0, equals)));
+    const bool expertsToCpu = equals != std::string::npos && value.substr(equals) == "=CPU" &&
+                              value.find("exps") != std::string::npos && pattern.isValid();
+    int layers = 0;
+    int tensors = 0;
+    int end = 0;
+    for (int layer = 0; expertsToCpu && layer < kLayersTried; ++layer) {
+        const auto matches = std::ranges::count_if(std::array{"gate", "up", "down"}, [&](const char* matrix) {
+            return pattern.match(QString("blk.%1.ffn_%2_exps.weight").arg(layer).arg(matrix)).hasMatch();
+        });
+        if (matches == 0) continue;
+        ++layers;
+        tensors += static_cast<int>(matches);
+        end = layer + 1;
+    }
+    if (layers == 0) {
+        throw UsageError(flag +
+                         " takes only a pattern that sends experts to the CPU, such as exps=CPU. Dray places the "
+                         "other tensors itself.");
+    }
+    std::string count = end == kLayersTried ? "all" : std::to_string(layers);
+    if (tensors < 3 * end) {
+        notes.push_back(fmt::format(
+            "{} is taken as --cpu-experts {}, as Dray moves whole layers' experts, from the first.", flag, count));
+    }
+    return count;
 }
 
 }  // namespace
@@ -78,17 +111,10 @@ Respelling respellLlamaFlags(std::span<const std::string> words,
             if (at == words.size()) throw UsageError(name + " needs a value.");
             value = words[at++];
         }
-        if (spelling->value == Value::TensorPattern) {
-            if (value.find("exps") == std::string::npos || !value.ends_with("=CPU")) {
-                throw UsageError(name +
-                                 " takes only patterns that send experts to the CPU, such as exps=CPU. Dray places the "
-                                 "other tensors itself.");
-            }
-            value.clear();
-        }
+        if (spelling->value == Value::TensorPattern) value = layersMatching(name, value, result.notes);
 
         if (spelling->flag.empty()) {
-            result.dropped.push_back(name);
+            result.notes.push_back(name + " is ignored, as Dray decides this itself.");
         } else {
             result.words.emplace_back(spelling->flag);
             result.words.push_back(std::string(spelling->prefix) + value);

@@ -9,7 +9,7 @@ namespace dray::cli {
 
 struct Respelling {
     std::vector<std::string> words;
-    std::vector<std::string> dropped;  // flags for things that Dray decides itself
+    std::vector<std::string> notes;  // on the flags that do not do just what they say
 };
 
 // Turns llama.cpp's flags into Dray's. `takesValue` tells which of Dray's flags is followed by a value, which is left

@@ -3,12 +3,14 @@
 #include <chrono>
 #include <nlohmann/json.hpp>
 
-#include "app/cli/describe.h"
 #include "app/cli/interrupt.h"
 #include "app/cli/terminal.h"
+#include "app/reports/describe.h"
 #include "app/settings/folders.h"
+#include "app/settings/load_mark.h"
 #include "downloader/text.h"
 #include "inference/core/units.h"
+#include "inference/runtime/survey.h"
 
 namespace dray::cli {
 namespace {
@@ -27,6 +29,11 @@ std::string describeDownload(const hub::Progress& progress) {
     return fmt::format("{}  {}/s  {}:{:02}:{:02} left", amount,
                        describeBytes(static_cast<uint64_t>(progress.bytesPerSecond)), left / 3600, left / 60 % 60,
                        left % 60);
+}
+
+const char* nameOf(Progress::Phase phase) {
+    if (phase == Progress::Phase::Checking) return "Checking and timing the devices";
+    return phase == Progress::Phase::Loading ? "Loading" : "Reading";
 }
 
 }  // namespace
@@ -62,7 +69,7 @@ std::filesystem::path fetchModel(const std::string& name, Fetch fetch) {
 
 std::filesystem::path locateModel(const Arguments& arguments, Fetch fetch) {
     std::filesystem::path path = fetchModel(arguments.model, fetch);
-    if (arguments.verbose) printMessage(describeMachine() + describeRow("path", path.string()));
+    if (arguments.verbose) printMessage(app::describeRow("path", path.string()));
     return path;
 }
 
@@ -82,6 +89,7 @@ std::optional<std::string> readTemplateFile(const Arguments& arguments) {
 LoadSettings loadSettingsFor(const Arguments& arguments) {
     LoadSettings settings = arguments.load;
     settings.chatTemplate = readTemplateFile(arguments);
+    settings.measurements = app::measurementsFile();
     return settings;
 }
 
@@ -96,16 +104,24 @@ std::shared_ptr<const Model> loadModel(const Arguments& arguments, std::optional
     const std::filesystem::path path = locateModel(arguments, app::resolveRunnableModel);
 
     const Interruptible work;
-    std::shared_ptr<const Model> model = Model::load(path, settings, {work.token(), showProgress});
+    const Control control{work.token(), showProgress};
+    const app::LoadMark mark(arguments.model);
+    if (arguments.verbose) {
+        printMessage(app::describeMachine(surveyMachine(settings.measurements, settings.plan.devices, control)));
+    }
+    std::shared_ptr<const Model> model = Model::load(path, settings, control);
     clearStatus();
-    if (arguments.verbose) printMessage(describeLoaded(*model));
+    arguments.verbose ? printMessage(app::describeLoaded(*model)) : printNotes(model->plan());
     return model;
+}
+
+void printNotes(const Plan& plan) {
+    for (const std::string& note : plan.notes) printMessage("Note: " + note);
 }
 
 void showProgress(const Progress& progress) {
     if (progress.done >= progress.total) return clearStatus();
-    showStatus(fmt::format("{} {}%", progress.phase == Progress::Phase::Loading ? "Loading" : "Reading",
-                           progress.done * 100 / progress.total));
+    showStatus(fmt::format("{} {}%", nameOf(progress.phase), progress.done * 100 / progress.total));
 }
 
 }  // namespace dray::cli

@@ -29,7 +29,9 @@ LoadSettings loadSettingsFor(const Arguments& arguments);
 // `neededContext`, if given, is the context unless the user chose one, and one that is too small is refused.
 std::shared_ptr<const Model> loadModel(const Arguments& arguments, std::optional<int> neededContext = {});
 
-// Shows loading and prompt reading on the status line.
+void printNotes(const Plan& plan);
+
+// Shows checking, loading and prompt reading on the status line.
 void showProgress(const Progress& progress);
 
 }  // namespace dray::cli

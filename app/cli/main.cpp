@@ -62,6 +62,9 @@ int main(int argc, char** argv) {
     } catch (const UsageError& error) {
         printMessage(std::string("dray: ") + error.what() + "\nSee dray --help, or dray SUBCOMMAND --help.");
         return kUsageStatus;
+    } catch (const dray::Error& error) {
+        const bool lost = error.fault() == dray::Fault::DeviceLost;
+        printMessage(fmt::format("dray: {}{}", error.what(), lost ? " --device cpu runs without the GPU." : ""));
     } catch (const std::bad_alloc&) {
         printMessage("dray: Out of memory. Close other programs, or try a smaller model or --context.");
     } catch (const std::exception& error) {

@@ -1,18 +1,41 @@
 #include <nlohmann/json.hpp>
 
 #include "app/cli/commands.h"
-#include "app/cli/describe.h"
+#include "app/cli/interrupt.h"
 #include "app/cli/loading.h"
 #include "app/cli/terminal.h"
+#include "app/reports/describe.h"
+#include "inference/runtime/model_planner.h"
+#include "inference/runtime/survey.h"
 
 namespace dray::cli {
+namespace {
+
+Machine machineFor(const Arguments& arguments, const LoadSettings& settings) {
+    const Interruptible work;
+    const std::vector<std::string> noDriver{"cpu"};
+    Machine machine =
+        surveyMachine(settings.measurements, arguments.imaginedGpus.empty() ? settings.plan.devices : noDriver,
+                      {work.token(), showProgress});
+    for (const uint64_t bytes : arguments.imaginedGpus) {
+        machine.gpus.push_back(imaginedGpu(static_cast<int>(machine.gpus.size()), bytes));
+    }
+    return machine;
+}
+
+}  // namespace
 
 void planCommand(const Arguments& arguments) {
     const LoadSettings settings = loadSettingsFor(arguments);
-    const Plan plan = planModel(locateModel(arguments, app::resolveRunnableModel), settings);
-    if (!arguments.json) return printResult(describePlan(plan));
-    if (!plan.fits) printMessage("Note: " + plan.obstacle);
-    std::vector<uint64_t> gpuBytes;
+    const ModelPlanner planner(locateModel(arguments, app::resolveRunnableModel), settings);
+    const Machine machine = machineFor(arguments, settings);
+    if (arguments.verbose) printMessage(app::describeMachine(machine));
+    const Plan plan = planner.plan(machine, settings.plan);
+    if (!arguments.json) return printResult(app::describePlan(plan));
+
+    if (!plan.obstacle.empty()) printMessage("Note: " + plan.obstacle);
+    printNotes(plan);
+    Json gpuBytes = Json::array();
     for (const GpuPlan& gpu : plan.gpus) gpuBytes.push_back(gpu.bytes);
     printJson({{"fits", plan.fits},
                {"context", plan.context},
@@ -20,7 +43,11 @@ void planCommand(const Arguments& arguments) {
                {"gpu_bytes", gpuBytes},
                {"ram_bytes", plan.ramBytes},
                {"disk_bytes", plan.diskBytes},
-               {"generated_per_second", plan.generatedPerSecond}});
+               {"generated_per_second", plan.generatedPerSecond},
+               {"layers", plan.layers},
+               {"gpu_layers", plan.gpuLayers},
+               {"obstacle", plan.obstacle},
+               {"notes", plan.notes}});
 }
 
 }  // namespace dray::cli

@@ -1,11 +1,11 @@
 #include <nlohmann/json.hpp>
 
 #include "app/cli/commands.h"
-#include "app/cli/describe.h"
 #include "app/cli/input.h"
 #include "app/cli/interrupt.h"
 #include "app/cli/loading.h"
 #include "app/cli/terminal.h"
+#include "app/reports/describe.h"
 #include "inference/runtime/sequence.h"
 #include "inference/text/text_model.h"
 
@@ -90,10 +90,15 @@ public:
         const Interruptible work;
         const Control control{work.token(), showProgress};
         const GenerationSettings& settings = arguments_.run.generation;
-        const Generation generation =
-            arguments_.run.raw
-                ? continueText(sequence_, prompt, settings, sink, control)
-                : generateReply(sequence_, variablesFor(messages, arguments_.run.reasoning), settings, sink, control);
+        Generation generation;
+        try {
+            generation = arguments_.run.raw ? continueText(sequence_, prompt, settings, sink, control)
+                                            : generateReply(sequence_, variablesFor(messages, arguments_.run.reasoning),
+                                                            settings, sink, control);
+        } catch (const BrokenReply&) {
+            printer.endLine();
+            throw;
+        }
         printer.endLine();
         report(generation);
         if (generation.stop != StopReason::Stopped || !generation.text.empty()) {
@@ -110,7 +115,7 @@ private:
                 "Note: the reply was cut short, as the context of {} tokens is full. --context sets its size.",
                 model().plan().context));
         }
-        if (arguments_.verbose) printMessage(describeGeneration(generation));
+        if (arguments_.verbose) printMessage(app::describeGeneration(generation));
         if (!arguments_.json) return;
         printJson({{"text", generation.text},
                    {"reasoning", generation.reasoning},
@@ -146,7 +151,7 @@ void converse(Chat& chat) {
                 chat.answer(*line);
             }
         } catch (const Error& error) {
-            if (!person || error.fault() == Fault::Io) throw;
+            if (!person || error.fault() == Fault::Io || error.fault() == Fault::DeviceLost) throw;
             printMessage(
                 fmt::format("{}{}", error.what(), error.fault() == Fault::ContextFull ? " /clear starts afresh." : ""));
         }

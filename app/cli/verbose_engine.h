@@ -1,8 +1,9 @@
 #pragma once
 
 #include "app/chat/local_engine.h"
-#include "app/cli/describe.h"
 #include "app/cli/terminal.h"
+#include "app/reports/describe.h"
+#include "inference/runtime/survey.h"
 
 namespace dray::cli {
 
@@ -10,15 +11,15 @@ namespace dray::cli {
 class VerboseEngine : public app::LocalEngine {
 public:
     app::LoadedModel load(const std::string& model, const LoadSettings& settings, const Control& control) override {
-        printMessage(describeMachine() + describeRow("path", model));
+        printMessage(app::describeMachine(surveyMachine({}, settings.plan.devices)) + app::describeRow("path", model));
         app::LoadedModel loaded = LocalEngine::load(model, settings, control);
-        printMessage(describeLoaded(sequence().model()));
+        printMessage(app::describeLoaded(sequence().model()));
         return loaded;
     }
 
     Generation reply(const app::ChatRequest& request, const ReplySink& sink, const Control& control) override {
         Generation generation = LocalEngine::reply(request, sink, control);
-        printMessage(describeGeneration(generation));
+        printMessage(app::describeGeneration(generation));
         return generation;
     }
 };

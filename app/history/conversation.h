@@ -39,7 +39,7 @@ enum class Status {
 };
 
 // What the user can do about a failure.
-enum class Remedy { Retry, ChooseModel, Download, NewChat };
+enum class Remedy { Retry, ChooseModel, Download, NewChat, UseCpu, ChangeSettings, LoadAnyway };
 
 struct Failure {
     std::string message;

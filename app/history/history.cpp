@@ -15,7 +15,8 @@ namespace {
 // In the order of their enumerations.
 constexpr auto kRoles = std::to_array<std::string_view>({"system", "user", "assistant"});
 constexpr auto kKinds = std::to_array<std::string_view>({"text", "reasoning"});
-constexpr auto kRemedies = std::to_array<std::string_view>({"retry", "choose_model", "download", "new_chat"});
+constexpr auto kRemedies = std::to_array<std::string_view>(
+    {"retry", "choose_model", "download", "new_chat", "use_cpu", "change_settings", "load_anyway"});
 constexpr auto kStatuses = std::to_array<std::string_view>(
     {"complete", "streaming", "stopped", "interrupted", "max_tokens", "context_full", "failed"});
 

@@ -21,6 +21,13 @@ public:
     std::atomic<bool> loaded = false;
     std::atomic<int> loads = 0;
     std::atomic<StopReason> ending = StopReason::End;
+    std::atomic<Progress::Phase> loadingPhase = Progress::Phase::Loading;
+    std::atomic<int> losesDeviceAt = -1;  // once, in place of this piece
+    // Set it before a load.
+    std::function<Plan(const PlanSettings&)> plan = [](const PlanSettings&) {
+        return Plan{
+            .context = 4096, .ramBytes = 1 << 30, .ramBudget = uint64_t{3} << 30, .totalRam = uint64_t{4} << 30};
+    };
 
     void say(const std::vector<std::string>& text, const std::vector<std::string>& reasoning = {}) {
         const std::lock_guard lock(mutex_);
@@ -37,6 +44,10 @@ public:
         const std::lock_guard lock(mutex_);
         return lastPrompt_;
     }
+    PlanSettings lastWishes() const {
+        const std::lock_guard lock(mutex_);
+        return lastWishes_;
+    }
     void release() {
         holdLoading = false;
         holdReading = false;
@@ -51,6 +62,7 @@ private:
     std::vector<ReplyEvent> pieces_{{ReplyEvent::Kind::Text, "Hello"}, {ReplyEvent::Kind::Text, " there."}};
     std::optional<Error> error_;
     std::vector<app::PromptMessage> lastPrompt_;
+    PlanSettings lastWishes_;
 };
 
 // Each piece of its script is one token, whose id is its place.
@@ -58,15 +70,19 @@ class FakeEngine : public app::ChatEngine {
 public:
     explicit FakeEngine(Script& script) : script_(script) {}
 
-    app::LoadedModel load(const std::string& model, const LoadSettings&, const Control& control) override {
+    app::LoadedModel load(const std::string& model, const LoadSettings& settings, const Control& control) override {
+        {
+            const std::lock_guard lock(script_.mutex_);
+            script_.lastWishes_ = settings.plan;
+        }
         ++script_.loads;
-        control.report({Progress::Phase::Loading, 1 << 20, 4 << 20});
+        control.report({script_.loadingPhase, 1 << 20, 4 << 20});
         holdWhile(control, [&] { return script_.holdLoading.load(); });
         control.throwIfStopped();
         throwIfScripted();
         script_.loaded = true;
         return {{.name = std::filesystem::path(model).stem().string(), .quantisation = "Q4_K_M"},
-                {.context = 4096, .ramBytes = 1 << 30, .ramBudget = uint64_t{4} << 30}};
+                script_.plan(settings.plan)};
     }
 
     void unload() override { script_.loaded = false; }
@@ -84,9 +100,12 @@ public:
             const auto token = static_cast<Token>(generation.tokens.size());
             holdWhile(control, [&] { return token >= script_.piecesAllowed; });
             if (control.stop.stop_requested()) return generation;
+            if (int at = token; script_.losesDeviceAt.compare_exchange_strong(at, -1)) {
+                throw BrokenReply({Fault::DeviceLost, "The GPU was lost."}, generation);
+            }
             (piece.kind == ReplyEvent::Kind::Text ? generation.text : generation.reasoning) += piece.text;
             generation.tokens.push_back(token);
-            sink(piece);
+            if (generation.tokens.size() > request.settings.begun.size()) sink(piece);
         }
         throwIfScripted();
         generation.stop = script_.ending;

@@ -36,7 +36,8 @@ std::vector<Named> namedItemsOf(QQuickWindow& window) {
 
 }  // namespace
 
-User::User(std::unique_ptr<app::ChatEngine> engine) : main_(std::move(engine)) {
+User::User(std::unique_ptr<app::ChatEngine> engine, app::Planning planning)
+    : main_(std::move(engine), std::move(planning)) {
     window().requestActivate();
     QVERIFY(QTest::qWaitForWindowActive(&window(), kPatience));
     // What is found moves the first run's buttons, which must not happen in the middle of a click.

@@ -12,7 +12,7 @@ namespace dray::test {
 // Someone at a real window. They find things as a screen reader does, by accessible name, and use mouse and keys.
 class User {
 public:
-    explicit User(std::unique_ptr<app::ChatEngine> engine);
+    explicit User(std::unique_ptr<app::ChatEngine> engine, app::Planning planning = {});
 
     QQuickWindow& window() { return main_.window(); }
 
@@ -44,7 +44,10 @@ private:
 class GreedyEngine : public app::LocalEngine {
 public:
     Generation reply(const app::ChatRequest& request, const ReplySink& sink, const Control& control) override {
-        return LocalEngine::reply({request.messages, {.sampling = {.temperature = 0}, .maxTokens = 40}}, sink, control);
+        app::ChatRequest greedy = request;
+        greedy.settings.sampling.temperature = 0;
+        greedy.settings.maxTokens = 40;
+        return LocalEngine::reply(greedy, sink, control);
     }
 };
 

@@ -224,8 +224,8 @@ private slots:
         QVERIFY(user_->clicks("Try again"));
         QVERIFY(user_->sees("Hello there.") && user_->stopsSeeing("~The disk"));
 
-        QVERIFY(user_->clicks("Model") && user_->sees("~1.0 GiB of 4.0 GiB"));
-        QVERIFY(user_->clicks("Eject") && user_->sees("Not loaded"));
+        QVERIFY(user_->clicks("Model") && user_->sees("~1.0 of 4.0 GiB"));
+        QVERIFY(user_->clicks("Unload") && user_->sees("Not loaded"));
         DRAY_EVENTUALLY(!script_->loaded);
     }
 

@@ -2,21 +2,23 @@ import QtQuick
 import QtQuick.Layouts
 import Dray
 
-// What went wrong, with a button that mends it.
+// What went wrong, with a button that mends it. A notice is only worth knowing.
 Rectangle {
     id: root
 
     required property string message
     property string remedy
     property bool dismissible: false
+    property bool notice: false
+    property bool compact: false
 
     signal remedied
     signal dismissed
 
     implicitHeight: layout.implicitHeight + 20
     radius: Theme.controlRadius + 2
-    color: Theme.dangerTint
-    border.color: Qt.alpha(Theme.danger, 0.25)
+    color: notice ? Theme.tint : Theme.dangerTint
+    border.color: notice ? Theme.hairline : Qt.alpha(Theme.danger, 0.25)
     Accessible.role: Accessible.AlertMessage
     Accessible.name: message
 
@@ -28,14 +30,16 @@ Rectangle {
         spacing: 10
 
         Icon {
-            name: "alert"
-            color: Theme.danger
+            Layout.alignment: root.compact ? Qt.AlignTop : Qt.AlignVCenter
+            Layout.topMargin: root.compact ? 1 : 0
+            name: root.notice ? "info" : "alert"
+            color: root.notice ? Theme.secondary : Theme.danger
         }
         Prose {
             Layout.fillWidth: true
             spans: root.message
-            font: Theme.small
-            lineHeight: Theme.smallLine
+            font: root.compact ? Theme.caption : Theme.small
+            lineHeight: root.compact ? Theme.captionLine : Theme.smallLine
         }
         TextButton {
             visible: root.remedy !== ""

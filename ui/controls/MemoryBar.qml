@@ -2,34 +2,38 @@ pragma ComponentBehavior: Bound
 import QtQuick
 import Dray
 
-// A stacked bar: by default, what goes to the GPUs, to RAM and to disk.
+// A stacked bar: what goes to each GPU, to RAM and to disk. With one share, it is a progress bar.
 Rectangle {
     id: root
 
-    required property list<real> shares // of its width
-    property list<color> colors: [Theme.accent, Theme.ram, Theme.disk]
+    required property var shares // of its width
+    readonly property int gap: 2
+    readonly property int filled: shares.filter(share => share > 0).length
+    // Every part is at least a dot, and they share the rest.
+    readonly property real room: width - filled * (height + gap) + gap
+    readonly property bool full: shares.reduce((sum, share) => sum + share, 0) > 0.999
 
     implicitWidth: 64
     implicitHeight: 6
-    radius: height / 2
-    color: Theme.hairline
+    radius: Math.min(3, height / 2)
+    color: full ? "transparent" : Theme.track
     Accessible.role: Accessible.ProgressBar
 
     Row {
-        spacing: 2
+        spacing: root.gap
 
         Repeater {
-            model: root.colors.length
+            model: root.shares.length
 
             Rectangle {
                 required property int index
                 readonly property real share: Math.min(1, root.shares[index] ?? 0)
 
                 visible: share > 0
-                width: Math.max(root.height, share * root.width)
+                width: root.height + share * root.room
                 height: root.height
                 radius: root.radius
-                color: root.colors[index]
+                color: Theme.tier(root.shares.length > 1 ? Math.max(0, index + 3 - root.shares.length) : 0)
             }
         }
     }

@@ -49,7 +49,7 @@ AbstractButton {
     }
     background: Rectangle {
         radius: Theme.controlRadius
-        color: root.filled || !root.hovered || !root.enabled ? root.fill : Theme.hover
+        color: root.checked ? Theme.tint : root.filled || !root.hovered || !root.enabled ? root.fill : Theme.hover
         opacity: root.down ? 0.75 : 1
         border.color: Theme.outline
         border.width: root.framed && !root.filled ? 1 : 0

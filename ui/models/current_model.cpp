@@ -3,13 +3,12 @@
 #include <QDir>
 #include <QFile>
 #include <QRegularExpression>
-#include <algorithm>
-#include <numeric>
 
 namespace dray::ui {
 namespace {
 
 namespace fs = std::filesystem;
+using Asked = app::ModelSlot::Asked;
 using State = app::ModelSlot::State;
 
 // Any file of a checkpoint stands for its folder.
@@ -37,6 +36,7 @@ QString originOf(const fs::path& model) {
 CurrentModel::CurrentModel(app::ModelSlot& slot, ModelList& list, Preferences& preferences)
     : slot_(slot), list_(list), preferences_(preferences), lastWorking_(preferences.settings().lastModel) {
     slot.choose(lastWorking_);
+    slot.checkLastLoad();
     connect(&slot, &app::ModelSlot::stateChanged, this, &CurrentModel::onState);
     connect(&slot, &app::ModelSlot::progressed, this, &CurrentModel::onProgress);
     connect(&list, &ModelList::changed, this, &CurrentModel::changed);
@@ -52,7 +52,7 @@ void CurrentModel::choose(const QString& name) {
     }
     clearFailure();
     slot_.choose(typed.toStdString());
-    slot_.load();
+    slot_.load(Asked::ByUser);
 }
 
 void CurrentModel::chooseFile(const QUrl& file) {
@@ -68,7 +68,7 @@ void CurrentModel::chooseFile(const QUrl& file) {
         });
         clearFailure();
         slot_.choose(path.string());
-        slot_.load();
+        slot_.load(Asked::ByUser);
     };
     worker_.run(
         [this, path, accept] {
@@ -109,22 +109,29 @@ void CurrentModel::downloadOriginal() {
 void CurrentModel::retry() { choose(refusedFile_.empty() ? name() : QString::fromStdString(refusedFile_.string())); }
 
 QList<double> CurrentModel::memoryShares() const {
-    if (!ready()) return {0, 0, 0};
-    const Plan& plan = slot_.model().plan;
-    double gpu = 0;
-    for (const GpuPlan& device : plan.gpus) gpu += static_cast<double>(device.bytes);
-    const auto ram = static_cast<double>(plan.ramBytes);
-    const auto disk = static_cast<double>(plan.diskBytes);
-    // The rest of the bar is the memory that is left.
-    const double whole = std::max({gpu + ram + disk, static_cast<double>(plan.ramBudget), 1.0});
-    return {gpu / whole, ram / whole, disk / whole};
+    return ready() ? Wording::memoryShares(slot_.model().plan) : QList<double>();
 }
 
 QString CurrentModel::memory() const {
     if (!ready()) return {};
     const Plan& plan = slot_.model().plan;
-    return tr("%1 of %2 memory · %3 context")
-        .arg(Wording::bytes(plan.ramBytes), Wording::bytes(plan.ramBudget), Wording::tokens(plan.context));
+    QStringList facts;
+    for (const GpuPlan& gpu : plan.gpus) {
+        if (gpu.bytes > 0) facts << tr("%1 on %2").arg(Wording::bytes(gpu.bytes), QString::fromStdString(gpu.name));
+    }
+    facts << tr("%1 memory").arg(Wording::bytesOf(plan.ramBytes, plan.totalRam))
+          << tr("%1 context").arg(Wording::tokens(plan.context));
+    return facts.join(" · ");
+}
+
+QString CurrentModel::notice() const {
+    const QString notes = ready() ? Wording::notes(slot_.model().plan) : QString();
+    return notes == dismissedNotice_ ? QString() : notes;
+}
+
+void CurrentModel::dismissNotice() {
+    dismissedNotice_ = notice();
+    emit changed();
 }
 
 void CurrentModel::remember(const std::string& name) {
@@ -142,8 +149,9 @@ void CurrentModel::onState() {
 }
 
 void CurrentModel::onProgress() {
-    // Only a model that is known to exist is worth coming back to.
-    if (ready() || (downloading() && slot_.download().total > 0)) remember(slot_.name());
+    // Only a model that is known to exist is worth coming back to, or warning of if its load ends the process.
+    const bool arrives = (downloading() && slot_.download().total > 0) || (loading() && slot_.loading().total > 0);
+    if (ready() || arrives) remember(slot_.name());
     wait_ = Wording::waitForModel(slot_);
     emit progressed();
 }

@@ -21,8 +21,10 @@ class CurrentModel : public QObject {
     Q_PROPERTY(bool ready READ ready NOTIFY changed)
     Q_PROPERTY(bool downloading READ downloading NOTIFY changed)
     Q_PROPERTY(bool loading READ loading NOTIFY changed)
-    Q_PROPERTY(QList<double> memoryShares READ memoryShares NOTIFY changed)  // GPUs, RAM and disk
+    Q_PROPERTY(QList<double> memoryShares READ memoryShares NOTIFY changed)
     Q_PROPERTY(QString memory READ memory NOTIFY changed)
+    Q_PROPERTY(bool checking READ checking NOTIFY progressed)  // the devices, as a load begins
+    Q_PROPERTY(QString notice READ notice NOTIFY changed)      // the loaded plan's notes, until they are dismissed
     Q_PROPERTY(QString failure READ failure NOTIFY changed)
     Q_PROPERTY(QString remedy READ remedy NOTIFY changed)
     Q_PROPERTY(QString waitTitle READ waitTitle NOTIFY progressed)
@@ -39,6 +41,7 @@ public:
     Q_INVOKABLE void chooseFile(const QUrl& file);
     // Goes back to the last model that worked.
     Q_INVOKABLE void dismissFailure();
+    Q_INVOKABLE void dismissNotice();
     // Downloads the model that a Git LFS pointer stands for, or emits `nameNeeded` if its clone does not say which.
     void downloadOriginal();
     void retry();
@@ -52,6 +55,8 @@ public:
     bool loading() const { return slot_.state() == app::ModelSlot::State::Loading; }
     QList<double> memoryShares() const;
     QString memory() const;
+    bool checking() const { return loading() && slot_.loading().phase == Progress::Phase::Checking; }
+    QString notice() const;
     QString failure() const { return QString::fromStdString(failure_.message); }
     QString remedy() const { return Wording::remedy(failure_.remedy); }
     QString waitTitle() const { return wait_.title; }
@@ -75,6 +80,7 @@ private:
     ModelList& list_;
     Preferences& preferences_;
     std::string lastWorking_;
+    QString dismissedNotice_;
     Wait wait_;
     app::Failure failure_;
     std::filesystem::path refusedFile_;  // if the failure is its

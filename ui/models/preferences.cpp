@@ -31,8 +31,13 @@ void Preferences::change(const std::function<void(app::Settings&)>& edit) {
     const app::Settings before = settings_;
     edit(settings_);
     if (settings_ == before) return;
-    worker_.run([file = file_, settings = settings_] { app::saveSettings(file, settings); },
-                [this](const app::Failure& failure) { showProblem(failure.message); });
+    ++unsaved_;
+    worker_.run(
+        [this, settings = settings_] {
+            // A slider makes many changes, and only the last needs the disk.
+            if (--unsaved_ == 0) app::saveSettings(file_, settings);
+        },
+        [this](const app::Failure& failure) { showProblem(failure.message); });
     emit changed();
 }
 
@@ -42,6 +47,10 @@ void Preferences::setScheme(Scheme scheme) {
 
 void Preferences::setSidebarOpen(bool open) {
     change([&](app::Settings& settings) { settings.sidebarOpen = open; });
+}
+
+void Preferences::setIdleMinutes(int minutes) {
+    change([&](app::Settings& settings) { settings.idleMinutes = minutes; });
 }
 
 // On the worker, because reaching the bus blocks. The slot runs on this object's thread.

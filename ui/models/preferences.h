@@ -4,6 +4,7 @@
 
 #include <QDBusMessage>
 #include <QObject>
+#include <atomic>
 
 #include "app/chat/worker.h"
 #include "app/settings/settings.h"
@@ -18,6 +19,7 @@ class Preferences : public QObject {
     Q_PROPERTY(Scheme scheme READ scheme WRITE setScheme NOTIFY changed)
     Q_PROPERTY(bool dark READ dark NOTIFY changed)
     Q_PROPERTY(bool sidebarOpen READ sidebarOpen WRITE setSidebarOpen NOTIFY changed)
+    Q_PROPERTY(int idleMinutes READ idleMinutes WRITE setIdleMinutes NOTIFY changed)
     Q_PROPERTY(QString problem MEMBER problem_ NOTIFY changed)
 
 public:
@@ -29,12 +31,15 @@ public:
 
     const app::Settings& settings() const { return settings_; }
     void change(const std::function<void(app::Settings&)>& edit);
+    void showProblem(const std::string& problem);
 
     Scheme scheme() const { return static_cast<Scheme>(settings_.theme); }
     void setScheme(Scheme scheme);
     bool dark() const { return scheme() == System ? systemIsDark_ : scheme() == Dark; }
     bool sidebarOpen() const { return settings_.sidebarOpen; }
     void setSidebarOpen(bool open);
+    int idleMinutes() const { return settings_.idleMinutes; }
+    void setIdleMinutes(int minutes);
 
 signals:
     void changed();
@@ -44,12 +49,12 @@ private slots:
 
 private:
     void watchPortal();
-    void showProblem(const std::string& problem);
 
     std::filesystem::path file_;
     app::Settings settings_;
     bool systemIsDark_;
     QString problem_;
+    std::atomic<int> unsaved_ = 0;  // changes that the worker has yet to see
     app::Worker worker_;
 };
 

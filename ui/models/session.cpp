@@ -5,19 +5,31 @@
 #include <QInputMethod>
 
 #include "app/library/resolve.h"
+#include "app/reports/diagnostics.h"
 #include "app/settings/folders.h"
 
 namespace dray::ui {
 
-Session::Session(std::unique_ptr<app::ChatEngine> engine)
+Session::Session(std::unique_ptr<app::ChatEngine> engine, app::Planning planning)
     : preferences_(app::settingsFile()),
-      slot_(std::move(engine), app::resolveRunnableModel),
+      slot_(app::withJournal(std::move(engine), journal_), app::resolveRunnableModel,
+            std::bind_front(app::loadSettingsFor, planning)),
       store_(app::historyFile()),
       chat_(store_, slot_),
+      forecaster_(slot_, std::move(planning)),
       models_(preferences_),
       model_(slot_, models_, preferences_),
       conversations_(store_, chat_),
-      transcript_(store_, chat_, slot_) {
+      transcript_(store_, chat_, slot_),
+      outlook_(forecaster_, slot_, chat_),
+      modelSettings_(SettingsForm::Scope::Model, preferences_, slot_, forecaster_),
+      defaults_(SettingsForm::Scope::Defaults, preferences_, slot_, forecaster_) {
+    applySettings();
+    connect(&preferences_, &Preferences::changed, this, &Session::applySettings);
+    connect(&slot_, &app::ModelSlot::stateChanged, this, [this] {
+        applySettings();  // the model may be another
+        if (slot_.state() == app::ModelSlot::State::Failed) journal_.add("load failed: " + slot_.failure().message);
+    });
     connect(&chat_, &app::ChatService::turnsChanged, this, &Session::changed);
     connect(&store_, &app::ConversationStore::problemChanged, this, &Session::changed);
     connect(&transcript_, &Transcript::refreshed, this, &Session::changed);
@@ -27,6 +39,12 @@ Session::Session(std::unique_ptr<app::ChatEngine> engine)
         if (!model_.loading() || awaitingModel_.isEmpty()) return;
         regenerate(std::exchange(awaitingModel_, {}));
     });
+}
+
+void Session::applySettings() {
+    const app::Settings& settings = preferences_.settings();
+    slot_.setSettings(settings.ownSettingsOf(slot_.name()).over(settings.defaults));
+    chat_.setIdleLimit(std::chrono::minutes(settings.idleMinutes));
 }
 
 QString Session::title() const {
@@ -97,10 +115,21 @@ void Session::stop() { chat_.stop(transcript_.conversation()); }
 
 void Session::eject() { chat_.eject(); }
 
+void Session::reload() {
+    if (!chat_.idle()) return;
+    slot_.setAvoidsGpus(false);
+    slot_.load(app::ModelSlot::Asked::ByUser);
+}
+
 void Session::remedyReply(const QString& reply) {
     const app::Message* failed = transcript_.find(reply);
     if (failed == nullptr) return;
     if (failed->failure.remedy == app::Remedy::Retry) {
+        regenerate(reply);
+    } else if (failed->failure.remedy == app::Remedy::UseCpu && !slot_.name().empty()) {
+        chat_.continueOnCpu(transcript_.conversation(), failed->id);
+    } else if (failed->failure.remedy == app::Remedy::LoadAnyway) {
+        model_.retry();
         regenerate(reply);
     } else {
         awaitingModel_ = reply;
@@ -112,7 +141,13 @@ void Session::remedyModel() { apply(model_.remedyNeeded()); }
 
 void Session::apply(app::Remedy remedy) {
     switch (remedy) {
-        case app::Remedy::Retry: model_.retry(); break;
+        case app::Remedy::Retry:
+        case app::Remedy::LoadAnyway: model_.retry(); break;
+        case app::Remedy::UseCpu:
+            slot_.setAvoidsGpus(true);
+            model_.retry();
+            break;
+        case app::Remedy::ChangeSettings: emit settingsNeeded(); break;
         case app::Remedy::ChooseModel: emit modelNeeded(); break;
         case app::Remedy::Download: model_.downloadOriginal(); break;
         case app::Remedy::NewChat: open({}); break;
@@ -120,6 +155,22 @@ void Session::apply(app::Remedy remedy) {
 }
 
 void Session::copy(const QString& text) const { QGuiApplication::clipboard()->setText(text); }
+
+void Session::copyDiagnostics() {
+    const app::Forecast& forecast = forecaster_.forecast();
+    app::Diagnostics diagnostics{forecast.machine, preferences_.settings(), slot_.name()};
+    if (model_.ready()) diagnostics.loaded = slot_.model();
+    if (outlook_.planned() && (!model_.ready() || outlook_.reloadable())) diagnostics.forecast = forecast.plan;
+    diagnostics.journal = journal_.text();
+    worker_.run(
+        [this, diagnostics] {
+            worker_.deliver([this, text = QString::fromStdString(app::describeDiagnostics(diagnostics))] {
+                copy(text);
+                emit diagnosticsCopied();
+            });
+        },
+        [this](const app::Failure& failure) { preferences_.showProblem(failure.message); });
+}
 
 void Session::commitComposition() const { QGuiApplication::inputMethod()->commit(); }
 

@@ -3,8 +3,11 @@
 #include <QHash>
 #include <QObject>
 
+#include "app/reports/journal.h"
 #include "ui/models/conversation_list.h"
 #include "ui/models/current_model.h"
+#include "ui/models/outlook.h"
+#include "ui/models/settings_form.h"
 #include "ui/models/transcript.h"
 
 namespace dray::ui {
@@ -19,6 +22,9 @@ class Session : public QObject {
     Q_PROPERTY(dray::ui::CurrentModel* model READ model CONSTANT)
     Q_PROPERTY(dray::ui::ConversationList* conversations READ conversations CONSTANT)
     Q_PROPERTY(dray::ui::Transcript* transcript READ transcript CONSTANT)
+    Q_PROPERTY(dray::ui::Outlook* outlook READ outlook CONSTANT)
+    Q_PROPERTY(dray::ui::SettingsForm* modelSettings READ modelSettings CONSTANT)
+    Q_PROPERTY(dray::ui::SettingsForm* defaults READ defaults CONSTANT)
     Q_PROPERTY(QString conversation READ conversation NOTIFY conversationChanged)  // empty in a new chat
     Q_PROPERTY(QString title READ title NOTIFY changed)
     Q_PROPERTY(QString draft READ draft WRITE setDraft NOTIFY draftChanged)
@@ -27,13 +33,16 @@ class Session : public QObject {
     Q_PROPERTY(QString historyProblem READ historyProblem NOTIFY changed)
 
 public:
-    explicit Session(std::unique_ptr<app::ChatEngine> engine);
+    Session(std::unique_ptr<app::ChatEngine> engine, app::Planning planning);
 
     Preferences* preferences() { return &preferences_; }
     ModelList* models() { return &models_; }
     CurrentModel* model() { return &model_; }
     ConversationList* conversations() { return &conversations_; }
     Transcript* transcript() { return &transcript_; }
+    Outlook* outlook() { return &outlook_; }
+    SettingsForm* modelSettings() { return &modelSettings_; }
+    SettingsForm* defaults() { return &defaults_; }
 
     QString conversation() const { return QString::fromStdString(transcript_.conversation()); }
     QString title() const;
@@ -52,11 +61,14 @@ public:
     Q_INVOKABLE void regenerate(const QString& reply);
     Q_INVOKABLE void stop();
     Q_INVOKABLE void eject();
+    // Loads the model as its settings now say, unless a reply is under way.
+    Q_INVOKABLE void reload();
     // Each does what the button on a failure's banner says.
     Q_INVOKABLE void remedyReply(const QString& reply);
     Q_INVOKABLE void remedyModel();
 
     Q_INVOKABLE void copy(const QString& text) const;
+    Q_INVOKABLE void copyDiagnostics();
     // Makes text of what the input method is composing.
     Q_INVOKABLE void commitComposition() const;
 
@@ -66,22 +78,31 @@ signals:
     void changed();
     void sent();
     void modelNeeded();
+    void settingsNeeded();
+    void diagnosticsCopied();
     void fileDialogRequested();
     void focusReturned();  // to the message box
 
 private:
     void apply(app::Remedy remedy);
+    void applySettings();
 
     Preferences preferences_;
+    app::Journal journal_;
     app::ModelSlot slot_;
     app::ConversationStore store_;
     app::ChatService chat_;
+    app::Forecaster forecaster_;
     ModelList models_;
     CurrentModel model_;
     ConversationList conversations_;
     Transcript transcript_;
+    Outlook outlook_;
+    SettingsForm modelSettings_;
+    SettingsForm defaults_;
     QHash<QString, QString> drafts_;
     QString awaitingModel_;  // a failed reply, to be tried again with the next model
+    app::Worker worker_;
 };
 
 }  // namespace dray::ui

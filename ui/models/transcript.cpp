@@ -166,13 +166,14 @@ Transcript::Rows Transcript::replyRowsOf(const app::Message& reply) const {
             TranscriptRow{.kind = kindOf(block), .block = block, .quotesAbove = quotesAbove, .title = block.language});
     }
     if (turn != nullptr) {
-        if (!rows.isEmpty()) return rows;
+        const bool begun = turn->phase == app::Turn::Phase::Thinking || turn->phase == app::Turn::Phase::Writing;
+        if (begun && !rows.isEmpty()) return rows;
         const Wait wait = Wording::waitForTurn(*turn, slot_);
-        return {{.kind = Waiting,
-                 .title = wait.title,
-                 .detail = wait.detail,
-                 .aside = wait.timeLeft,
-                 .fraction = wait.fraction}};
+        return rows << TranscriptRow{.kind = Waiting,
+                                     .title = wait.title,
+                                     .detail = wait.detail,
+                                     .aside = wait.timeLeft,
+                                     .fraction = wait.fraction};
     }
     if (reply.status == app::Status::Failed) {
         rows.append(TranscriptRow{.kind = Failure,

@@ -3,6 +3,7 @@
 #include <QDateTime>
 #include <QLocale>
 #include <cmath>
+#include <numeric>
 
 #include "inference/core/units.h"
 
@@ -19,6 +20,13 @@ QString figure(double value) { return QLocale().toString(value, 'f', value < 9.9
 }  // namespace
 
 QString Wording::bytes(uint64_t count) { return QString::fromStdString(describeBytes(count)); }
+
+QString Wording::bytesOf(uint64_t part, uint64_t whole) {
+    const QString some = bytes(part);
+    const QString all = bytes(whole);
+    const bool sameUnit = some.section(' ', 1) == all.section(' ', 1);
+    return tr("%1 of %2").arg(sameUnit ? some.section(' ', 0, 0) : some, all);
+}
 
 QString Wording::tokens(int64_t count) {
     if (count < 1000) return QString::number(count);
@@ -73,13 +81,63 @@ QString Wording::remedy(app::Remedy remedy) {
         case app::Remedy::ChooseModel: return tr("Choose a model");
         case app::Remedy::Download: return tr("Download the model");
         case app::Remedy::NewChat: return tr("New chat");
+        case app::Remedy::UseCpu: return tr("Continue on the CPU");
+        case app::Remedy::ChangeSettings: return tr("Change the settings");
+        case app::Remedy::LoadAnyway: return tr("Load it anyway");
         default: return tr("Try again");
     }
+}
+
+QString Wording::expectedSpeed(double tokensPerSecond) {
+    constexpr double kSlow = 2;
+    constexpr double kAnswerTokens = 400;
+    if (tokensPerSecond > 0 && tokensPerSecond < kSlow)
+        return tr("About %1 an answer").arg(duration(kAnswerTokens / tokensPerSecond));
+    // Two digits are as many as an estimate deserves.
+    const double unit = tokensPerSecond < 100 ? 1 : std::pow(10, std::floor(std::log10(tokensPerSecond)) - 1);
+    return tr("About %L1 tokens/s").arg(std::llround(std::round(tokensPerSecond / unit) * unit));
+}
+
+QStringList Wording::gpusInUse(const Plan& plan) {
+    QStringList names;
+    for (const GpuPlan& gpu : plan.gpus) {
+        if (gpu.bytes > 0) names << QString::fromStdString(gpu.name);
+    }
+    return names;
+}
+
+QString Wording::notes(const Plan& plan) {
+    QStringList lines;
+    for (const std::string& note : plan.notes) lines << QString::fromStdString(note);
+    return lines.join('\n');
+}
+
+QList<double> Wording::memoryShares(const Plan& plan) {
+    const auto roomIn = [](uint64_t budget, uint64_t used) {
+        return static_cast<double>(budget - std::min(budget, used));
+    };
+    QList<double> shares;
+    double room = 0;
+    for (const GpuPlan& gpu : plan.gpus) {
+        if (gpu.bytes == 0) continue;
+        shares << static_cast<double>(gpu.bytes);
+        room += roomIn(gpu.budget, gpu.bytes);
+    }
+    if (shares.isEmpty()) room = roomIn(plan.ramBudget, plan.ramBytes);
+    shares << static_cast<double>(plan.ramBytes) << static_cast<double>(plan.diskBytes);
+    const double whole = std::max(1.0, std::accumulate(shares.begin(), shares.end(), room));
+    for (double& share : shares) share /= whole;
+    return shares;
 }
 
 Wait Wording::waitForModel(const ModelSlot& slot) {
     if (slot.state() == ModelSlot::State::Loading) {
         const auto [phase, done, total] = slot.loading();
+        if (phase == Progress::Phase::Checking) {
+            return {.title = tr("Checking the devices"),
+                    .detail = tr("Each is tested and timed once, and again when its driver changes"),
+                    .fraction = fractionOf(done, total)};
+        }
         return {.title = tr("Loading the model"),
                 .detail = total > 0 ? tr("%1 of %2").arg(bytes(done), bytes(total)) : QString(),
                 .fraction = fractionOf(done, total)};
@@ -105,7 +163,8 @@ Wait Wording::waitForTurn(const app::Turn& turn, const ModelSlot& slot) {
         return wait.title.isEmpty() ? Wait{.title = tr("Waiting for a model")} : wait;
     }
     const auto [phase, done, total] = turn.reading;
-    Wait wait{.title = tr("Reading your message"), .fraction = fractionOf(done, total)};
+    Wait wait{.title = turn.continues ? tr("Reading the conversation again") : tr("Reading your message"),
+              .fraction = fractionOf(done, total)};
     if (total > 0) wait.detail = tr("%L1 of %L2 tokens").arg(done).arg(total);
     if (done > 0) wait.timeLeft = timeLeft(static_cast<double>(turn.clock.elapsed()) / 1000 * (1 / wait.fraction - 1));
     return wait;

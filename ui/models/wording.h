@@ -21,12 +21,19 @@ class Wording {
 
 public:
     static QString bytes(uint64_t count);
-    static QString tokens(int64_t count);  // such as "1.2k"
+    static QString bytesOf(uint64_t part, uint64_t whole);  // such as "10.9 of 12.0 GiB"
+    static QString tokens(int64_t count);                   // such as "1.2k"
     static QString duration(double seconds);
     static QString dateGroup(app::Time time, QDate today);
     // The line under a reply.
     static QString statistics(const app::Message& reply);
     static QString remedy(app::Remedy remedy);
+
+    static QString expectedSpeed(double tokensPerSecond);
+    static QStringList gpusInUse(const Plan& plan);
+    static QString notes(const Plan& plan);
+    // The memory bar: each GPU, RAM and disk. What they leave of it is the room left in the fastest memory in use.
+    static QList<double> memoryShares(const Plan& plan);
 
     static Wait waitForModel(const app::ModelSlot& slot);
     static Wait waitForTurn(const app::Turn& turn, const app::ModelSlot& slot);

@@ -8,12 +8,14 @@ Item {
 
     required property Session session
     required property bool sidebarShown
+    required property bool panelShown
     readonly property CurrentModel model: session.model
     readonly property bool fresh: session.conversation === ""
     readonly property bool firstRun: fresh && model.name === ""
     readonly property real columnWidth: Math.min(Theme.columnWidth, width - 2 * Theme.gutter)
 
     signal sidebarRequested
+    signal panelRequested
 
     // Typing after a click on a reply still goes to the message box.
     Keys.onPressed: event => {
@@ -29,13 +31,13 @@ Item {
         function onModelNeeded(): void { picker.open(); }
     }
 
-    Shortcut { sequence: "Ctrl+M"; onActivated: picker.open() }
+    Shortcut { sequence: "Ctrl+M"; enabled: root.visible; onActivated: picker.open() }
     Shortcut { sequence: "Esc"; enabled: root.session.busy && !picker.visible; onActivated: root.session.stop() }
 
     RowLayout {
         id: bar
         x: 12
-        width: Math.min(implicitWidth, root.width - 24)
+        width: Math.min(implicitWidth, root.width - 64)
         height: Theme.barHeight
         spacing: 2
 
@@ -54,6 +56,7 @@ Item {
         ModelButton {
             Layout.fillWidth: true
             model: root.model
+            outlook: root.session.outlook
             onClicked: picker.visible ? picker.close() : picker.open()
 
             ModelPicker {
@@ -65,6 +68,17 @@ Item {
                 onClosed: box.takeFocus()
             }
         }
+    }
+
+    IconButton {
+        anchors.right: parent.right
+        anchors.rightMargin: 14
+        anchors.verticalCenter: bar.verticalCenter
+        visible: root.model.name !== ""
+        symbol: "sliders"
+        text: qsTr("Model settings")
+        checked: root.panelShown
+        onClicked: root.panelRequested()
     }
 
     Item {
@@ -125,6 +139,14 @@ Item {
             dismissible: true
             onRemedied: root.session.remedyModel()
             onDismissed: root.model.dismissFailure()
+        }
+        Banner {
+            Layout.fillWidth: true
+            visible: message !== ""
+            message: root.model.notice
+            notice: true
+            dismissible: true
+            onDismissed: root.model.dismissNotice()
         }
         MessageBox {
             id: box

@@ -7,7 +7,10 @@ AbstractButton {
     id: root
 
     required property CurrentModel model
+    required property Outlook outlook
     readonly property bool arriving: model.downloading || model.loading
+    // While the settings are open, the bar shows what they would do.
+    readonly property bool previews: outlook.watched && outlook.planned && (outlook.reloadable || !model.ready)
 
     implicitWidth: implicitContentWidth + leftPadding + rightPadding
     implicitHeight: Theme.controlHeight
@@ -35,9 +38,9 @@ AbstractButton {
             color: Theme.secondary
         }
         MemoryBar {
-            visible: root.arriving || root.model.ready
-            shares: root.arriving ? [root.model.fraction] : root.model.memoryShares
-            Accessible.name: root.arriving ? root.model.waitTitle : root.model.memory
+            visible: root.arriving || root.model.ready || root.previews
+            shares: root.arriving ? [root.model.fraction] : root.previews ? root.outlook.shares : root.model.memoryShares
+            Accessible.name: root.arriving ? root.model.waitTitle : root.previews ? root.outlook.summary : root.model.memory
         }
         PlainText {
             visible: root.model.name !== "" && !root.model.ready
@@ -45,6 +48,8 @@ AbstractButton {
                 const percent = Math.floor(100 * root.model.fraction);
                 if (root.model.downloading)
                     return qsTr("Downloading %1%").arg(percent);
+                if (root.model.checking)
+                    return qsTr("Checking");
                 return root.model.loading ? qsTr("Loading %1%").arg(percent) : qsTr("Not loaded");
             }
             font: Theme.caption

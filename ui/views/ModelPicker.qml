@@ -58,20 +58,15 @@ Panel {
                     shares: root.model.memoryShares
                     Accessible.name: root.model.memory
                 }
-                PlainText {
-                    Layout.fillWidth: true
-                    text: root.model.memory
-                    font: Theme.caption
-                    color: Theme.secondary
-                }
+                Caption { text: root.model.memory }
             }
             TextButton {
                 symbol: root.model.downloading ? "" : "eject"
-                text: root.model.downloading ? qsTr("Pause") : qsTr("Eject")
+                text: root.model.downloading ? qsTr("Pause") : qsTr("Unload")
                 onClicked: root.session.eject()
             }
         }
-        Rectangle { Layout.fillWidth: true; visible: status.visible; implicitHeight: 1; color: Theme.hairline }
+        Hairline { visible: status.visible }
 
         ScrollList {
             id: list
@@ -104,7 +99,7 @@ Panel {
                 }
             }
         }
-        Rectangle { Layout.fillWidth: true; implicitHeight: 1; color: Theme.hairline }
+        Hairline {}
 
         RowLayout {
             Layout.margins: 4

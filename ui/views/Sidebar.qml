@@ -7,8 +7,10 @@ Rectangle {
     id: root
 
     required property Session session
+    required property bool settingsShown
 
     signal closeRequested
+    signal settingsRequested
 
     color: Theme.sidebar
 
@@ -77,9 +79,19 @@ Rectangle {
         }
         RowLayout {
             Layout.margins: 12
-            Layout.leftMargin: 14
+            Layout.leftMargin: 10
             spacing: 2
 
+            TextButton {
+                Layout.fillWidth: true
+                Layout.rightMargin: 6
+                framed: false
+                symbol: "sliders"
+                text: qsTr("Settings")
+                font: Theme.label
+                checked: root.settingsShown
+                onClicked: root.settingsRequested()
+            }
             Repeater {
                 // In the order of Preferences.Scheme.
                 model: [qsTr("Follow the system's theme"), qsTr("Light theme"), qsTr("Dark theme")]

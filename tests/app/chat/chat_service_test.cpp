@@ -2,6 +2,7 @@
 
 #include <QProcess>
 
+#include "app/settings/load_mark.h"
 #include "tests/support/fake_engine.h"
 #include "tests/support/patience.h"
 #include "tests/support/support.h"
@@ -16,7 +17,13 @@ using Prompt = std::vector<PromptMessage>;
 
 struct Services {
     explicit Services(const std::filesystem::path& file)
-        : slot(std::make_unique<FakeEngine>(script), [](const std::string& name, const auto&) { return name; }),
+        : slot(
+              std::make_unique<FakeEngine>(script), [](const std::string& name, const auto&) { return name; },
+              [](const auto&, const ModelSettings& settings, const auto&) {
+                  LoadSettings load{.plan = {.context = static_cast<int>(settings[Knob::Context])}};
+                  for (const ChosenDevice& device : settings.chosenDevices()) load.plan.devices.push_back(device.id);
+                  return load;
+              }),
           store(file),
           chat(store, slot) {
         slot.choose("first.gguf");
@@ -68,12 +75,27 @@ int talkUntilKilled(const char* file) {
     return 1;
 }
 
+// The other process that is killed.
+int loadUntilKilled(const char* file) {
+    Services services(file);
+    services.script.holdLoading = true;
+    services.slot.load();
+    if (!QTest::qWaitFor([&] { return services.script.loads == 1; }, kPatience)) return 1;
+    writeFile(std::string(file) + ".loading", "");
+    QTest::qWait(2 * kPatience);
+    return 1;
+}
+
 }  // namespace
 
 class ChatServiceTest : public QObject {
     Q_OBJECT
 
+    Folder home_;
+
 private slots:
+    void initTestCase() { qputenv("DRAY_HOME", home_.path().c_str()); }
+
     void aTurnIsStoredWithItsTokensAndStatistics() {
         const Folder folder;
         {
@@ -185,6 +207,85 @@ private slots:
         QVERIFY(services.last().status == Status::Failed && services.last().text() == "Hello there.");
     }
 
+    void newSettingsWaitForTheNextMessage() {
+        const Folder folder;
+        Services services(folder / "h");
+        services.script.piecesAllowed = 1;
+        services.send("Hi");
+        DRAY_EVENTUALLY(services.last().text() == "Hello");
+        const Id first = services.last().id;
+        services.slot.setSettings({.values = {{Knob::Context, 512}}});
+        services.send("Again");
+        QVERIFY(services.slot.outdated() && services.script.loads == 1);
+        services.script.release();
+        QVERIFY(services.settles());
+        QVERIFY(services.store.find(services.id)->find(first)->status == Status::Complete);
+        QVERIFY(services.last().status == Status::Complete && services.script.loads == 2);
+        QCOMPARE(services.script.lastWishes().context, 512);
+    }
+
+    void anIdleModelIsUnloadedButNotABusyOne() {
+        const Folder folder;
+        Services services(folder / "h");
+        services.chat.setIdleLimit(std::chrono::milliseconds(1));
+        services.script.piecesAllowed = 1;
+        services.send("Hi");
+        DRAY_EVENTUALLY(services.last().text() == "Hello");
+        QTest::qWait(30);
+        QVERIFY(services.script.loaded);
+        services.script.release();
+        DRAY_EVENTUALLY(!services.script.loaded);
+        QVERIFY(services.last().status == Status::Complete);
+    }
+
+    void aReplyOutlivesItsDeviceAndARestart() {
+        const Folder folder;
+        {
+            Services services(folder / "h");
+            services.script.losesDeviceAt = 1;
+            services.send("Hi");
+            QVERIFY(services.settles());
+            DRAY_EVENTUALLY(!services.script.loaded);
+        }
+        const Message broken = latestMessageIn(folder / "h");
+        QVERIFY(broken.text() == "Hello" && broken.tokens.size() == 1 && broken.failure.remedy == Remedy::UseCpu);
+
+        Services services(folder / "h");
+        services.id = latestIn(folder / "h")->id;
+        services.store.open(services.id);
+        DRAY_EVENTUALLY(services.store.find(services.id) != nullptr);
+        for (const char* model : {"other.gguf", "first.gguf"}) {
+            QVERIFY(services.last().text() == "Hello");  // the other model's tokens would mean something else
+            services.slot.choose(model);
+            services.chat.continueOnCpu(services.id, broken.id);
+            QVERIFY(services.settles());
+        }
+        QVERIFY(services.last().id == broken.id && services.last().status == Status::Complete);
+        QVERIFY(services.last().text() == "Hello there." && services.last().tokens.size() == 2);
+        QVERIFY(services.script.lastWishes().devices == std::vector<std::string>{"cpu"});
+        QVERIFY((services.script.lastPrompt() == Prompt{{Role::User, "Hi"}}));
+    }
+
+    void aModelThatEndedTheProcessWaitsToBeAskedFor() {
+        const Folder folder;
+        QProcess child;
+        child.start(QCoreApplication::applicationFilePath(), {"--load", QString::fromStdString(folder / "h")});
+        DRAY_EVENTUALLY(std::filesystem::exists(folder / "h.loading"));
+        QVERIFY(!LoadMark::leftBehind("first.gguf"));  // it is still at it
+        child.kill();
+        QVERIFY(child.waitForFinished());
+
+        Services services(folder / "h");
+        services.slot.checkLastLoad();
+        DRAY_EVENTUALLY(services.slot.state() == ModelSlot::State::Failed);
+        services.send("Hi");
+        QVERIFY(services.settles());
+        DRAY_VERIFY_CONTAINS(services.last().failure.message, "ended while it was loading");
+        QCOMPARE(services.script.loads.load(), 0);
+        services.slot.load(ModelSlot::Asked::ByUser);
+        DRAY_EVENTUALLY(services.slot.state() == ModelSlot::State::Ready && !LoadMark::leftBehind("first.gguf"));
+    }
+
     void removingAConversationMidReplyLeavesNothing() {
         const Folder folder;
         {
@@ -238,6 +339,7 @@ private slots:
 int main(int argc, char** argv) {
     const QCoreApplication application(argc, argv);
     if (argc == 3 && std::string_view(argv[1]) == "--talk") return talkUntilKilled(argv[2]);
+    if (argc == 3 && std::string_view(argv[1]) == "--load") return loadUntilKilled(argv[2]);
     ChatServiceTest test;
     return QTest::qExec(&test, argc, argv);
 }

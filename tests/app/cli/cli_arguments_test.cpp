@@ -52,11 +52,16 @@ private slots:
         QVERIFY(run.run.system == "Be" && run.run.prompt == "Hi" && run.templateFile == "t");
         QVERIFY(run.run.generation.maxTokens == 7 && run.run.generation.sampling.temperature == 0.5F);
         const LoadSettings expected{
-            .plan = {.context = 64, .threads = 2, .cacheType = CacheType::Q8},
+            .plan = {.split = {1, 1},
+                     .gpuLayers = 99,
+                     .cpuExperts = kAllLayers,
+                     .context = 64,
+                     .threads = 2,
+                     .cacheType = CacheType::Q8},
             .overrides = {{"rope.scaling.type", "yarn"}, {"rope.scaling.original_context_length", "32"}}};
         QVERIFY(run.load == expected);
 
-        const Arguments automatic = parse("run -m m.gguf -fa Hi -n -1 -c 0 -t -1 --seed -1");
+        const Arguments automatic = parse("run -m m.gguf -fa Hi -n -1 -c 0 -t -1 -ngl -1 --seed -1");
         QVERIFY(automatic.model == "m.gguf" && automatic.run.prompt == "Hi" && automatic.load == LoadSettings());
         QVERIFY(!automatic.run.generation.maxTokens && !automatic.run.generation.sampling.seed);
 
@@ -65,6 +70,17 @@ private slots:
 
         const std::string shared = " -m m -c 64 -n 5 -sys Be --temp 0.6 --min-p 0.01 --repeat-last-n -1 --seed 3";
         for (const char* command : {"run", "plan", "bench"}) QCOMPARE(parse(command + shared).load.plan.context, 64);
+    }
+
+    void readsThePlacementFlags() {
+        const Arguments plan = parse("plan m --gpus 24G,8G --gpu-layers all --cpu-experts 3 --device vulkan:1,0a1b-2c");
+        QVERIFY((plan.imaginedGpus == std::vector{uint64_t{24} << 30, uint64_t{8} << 30}));
+        const PlanSettings expected{.devices = {"vulkan:1", "0a1b-2c"}, .gpuLayers = kAllLayers, .cpuExperts = 3};
+        QVERIFY(plan.load.plan == expected);
+        QCOMPARE(parse("run m -ngl 0").load.plan.gpuLayers, 0);
+        QCOMPARE(parse("run m --cpu-moe").load.plan.cpuExperts, kAllLayers);
+        QCOMPARE(parse("run m --n-cpu-moe 7").load.plan.cpuExperts, 7);
+        QCOMPARE(parse(R"(run m -ot blk\.([0-9]|1[01])\.ffn_.*_exps=CPU)").load.plan.cpuExperts, 12);
     }
 
     void textStaysText() {
@@ -99,6 +115,11 @@ private slots:
             {"run m -ctk q4_0", "f16 or q8_0"},
             {"run m -ngl", "-ngl needs a value"},
             {"run m -ot attn=CUDA0", "experts"},
+            {"run m -ot (exps=CPU", "experts"},
+            {"run m -ngl most", "--gpu-layers"},
+            {"plan m --gpus 24G,big", "--gpus"},
+            {"run m --gpus 24G", "--gpus"},
+            {"devices --device vulkan:0", "--check"},
             {"plan m --memory lots", "--memory"},
             {"plan m --set x", "KEY=VALUE"},
             {"bench m --repeat 0", "--repeat"},

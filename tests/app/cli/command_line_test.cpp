@@ -97,10 +97,11 @@ private slots:
         QCOMPARE(plan.object()["context"], 256);
         QCOMPARE(plan.object()["gpu_bytes"], QJsonArray());
         QCOMPARE(runDray({"plan", model_, "--json"}).object()["kv_bytes"], plan.object()["kv_bytes"].toInt() * 2);
-        DRAY_VERIFY_CONTAINS(plan.err, "--gpu-layers has no effect");
         DRAY_VERIFY_CONTAINS(plan.err, "--jinja is ignored");
         QCOMPARE(runDray({"plan", model_, "--memory", "1M", "--json"}).object()["fits"], false);
         QCOMPARE(runDray({"devices", "--json"}).array()[0].toObject()["id"], "cpu");
+        QVERIFY(runDray({"devices", "--check", "--json"}).array()[0].toObject()["bytes_per_second"].toDouble() > 0);
+        QVERIFY(fs::exists(path("home/measurements.json")));
     }
 
     void tokenizes() {

@@ -22,7 +22,7 @@ struct Outcome {
     }
 };
 
-// The real executable, with no display.
+// The real executable, with no display, and with no GPU unless DRAY_VULKAN is set.
 class DrayProcess : public QProcess {
 public:
     static constexpr int kPatience = 120'000;
@@ -31,6 +31,9 @@ public:
         QProcessEnvironment variables = QProcessEnvironment::systemEnvironment();
         for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY"}) variables.remove(name);
         variables.insert("QT_QPA_PLATFORM", qtPlatform);
+        for (const char* name : {"VK_DRIVER_FILES", "VK_ICD_FILENAMES"}) {
+            if (!variables.contains("DRAY_VULKAN")) variables.insert(name, "/none");
+        }
         setProcessEnvironment(variables);
         QStringList list;
         for (const std::string& word : words) list.append(QString::fromStdString(word));

@@ -12,6 +12,7 @@ private slots:
         if (!realModelPath()) QSKIP("HuggingFaceTB/SmolLM2-135M-Instruct is not in the Hugging Face cache.");
         for (const char* name : {"HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "XDG_CACHE_HOME"}) qunsetenv(name);
         qputenv("HF_HUB_OFFLINE", "1");
+        qputenv("DRAY_HOME", home_.path().c_str());
         model_ = qEnvironmentVariable("DRAY_TEST_MODEL", "HuggingFaceTB/SmolLM2-135M-Instruct").toStdString();
     }
 
@@ -33,6 +34,7 @@ private slots:
     }
 
 private:
+    Folder home_;
     std::string model_;
 };
 

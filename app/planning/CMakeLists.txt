@@ -1,0 +1,2 @@
+dray_library(dray_planning SOURCES forecaster.cpp planning.cpp PUBLIC dray_chat dray_runtime PRIVATE dray_model_library)
+set_target_properties(dray_planning PROPERTIES AUTOMOC ON)

@@ -1,0 +1,104 @@
+import QtQuick
+import QtQuick.Layouts
+import Dray
+
+// The defaults for all models, and what concerns no one model.
+Sheet {
+    id: root
+
+    required property Session session
+    readonly property SettingsForm form: session.defaults
+    readonly property bool hasModel: session.model.name !== ""
+    // The chosen model's forecast stands beside the form, or else above it.
+    readonly property bool beside: hasModel && width >= 860
+    readonly property real formWidth: Math.min(520, width - 2 * Theme.gutter - (beside ? Theme.panelWidth : 0))
+    readonly property real formX: Math.round((width - formWidth - (beside ? Theme.panelWidth : 0)) / 2)
+    readonly property var idleMinutes: [0, 5, 15, 60]
+
+    title: qsTr("Settings")
+    color: Theme.background
+
+    ScrollPane {
+        id: pane
+        y: Theme.barHeight
+        width: root.width
+        height: root.height - y
+        contentHeight: column.y + column.implicitHeight + 32
+
+        ColumnLayout {
+            id: column
+            x: root.formX
+            y: root.hasModel && !root.beside ? forecast.height + 32 : 8
+            width: root.formWidth
+            spacing: 16
+
+            Banner {
+                Layout.fillWidth: true
+                visible: message !== ""
+                message: root.session.preferences.problem
+            }
+            PlainText { text: qsTr("Defaults for all models"); font: Theme.heading(2) }
+            Caption {
+                Layout.topMargin: -10
+                text: qsTr("A model follows these, except where it has settings of its own.")
+                font: Theme.small
+            }
+            PlainText { Layout.bottomMargin: -10; text: qsTr("Devices") }
+            DeviceList { form: root.form }
+            ColumnLayout {
+                enabled: root.session.outlook.surveyed
+                spacing: 16
+
+                DialRow { dial: root.form.gpuLayers }
+                DialRow { dial: root.form.cpuExperts }
+                DialRow { dial: root.form.context }
+                DialRow { dial: root.form.cacheType }
+                DialRow { dial: root.form.memoryLimit }
+                DialRow { dial: root.form.threads }
+            }
+
+            Hairline { Layout.topMargin: 8; Layout.bottomMargin: 8 }
+            PlainText { text: idle.title; font: Theme.heading(2); Accessible.ignored: true }
+            Caption {
+                Layout.topMargin: -10
+                text: qsTr("Frees the memory for other programs. The next message loads the model again.")
+                font: Theme.small
+            }
+            Segments {
+                id: idle
+                Layout.fillWidth: true
+                title: qsTr("Unload when idle")
+                labels: [qsTr("Never"), qsTr("After 5 min"), qsTr("After 15 min"), qsTr("After 1 h")]
+                place: root.idleMinutes.indexOf(root.session.preferences.idleMinutes)
+                onPicked: place => root.session.preferences.idleMinutes = root.idleMinutes[place]
+            }
+
+            Hairline { Layout.topMargin: 8; Layout.bottomMargin: 8 }
+            PlainText { text: qsTr("Bug reports"); font: Theme.heading(2) }
+            Caption {
+                Layout.topMargin: -10
+                text: qsTr("The version, devices, settings, plan and recent timings, with nothing from your chats and no access token.")
+                font: Theme.small
+            }
+            CopyDiagnostics { session: root.session }
+        }
+    }
+
+    ColumnLayout {
+        id: forecast
+        parent: root.beside ? root : pane.contentItem
+        x: root.formX + (root.beside ? root.formWidth + 40 : 0)
+        y: root.beside ? Theme.barHeight + 12 : 8
+        width: root.beside ? Theme.panelWidth - 40 : root.formWidth
+        visible: root.hasModel
+        spacing: 12
+
+        Caption {
+            text: (root.session.modelSettings.customised ? qsTr("%1, with its own settings over these")
+                                                         : qsTr("%1, with these settings")).arg(root.session.model.title)
+            font: Theme.section
+        }
+        ForecastCard { Layout.fillWidth: true; outlook: root.session.outlook }
+        LoadStatus { session: root.session; chatHidden: true }
+    }
+}
