@@ -32,6 +32,7 @@ struct Kernel {
     std::string shader;               // as shaders/CMakeLists.txt names it
     std::vector<uint32_t> constants;  // from number 1 on
     bool usesSubgroups = false;
+    std::vector<uint32_t> cases;  // if there are any, the only values that its switches meet
 
     auto operator<=>(const Kernel&) const = default;
 };

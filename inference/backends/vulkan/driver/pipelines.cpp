@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "inference/backends/vulkan/counters.h"
+#include "inference/backends/vulkan/pruning.h"
 #include "inference/backends/vulkan/shaders.h"
 #include "inference/platform/thread_pool.h"
 
@@ -90,9 +91,10 @@ VkPipeline Pipelines::build(const Kernel& kernel) const {
     if (shader == nullptr) fail(Fault::Unsupported, "This build of Dray has no shader {}. Use the CPU.", kernel.shader);
     const std::string doing = fmt::format("compiling the shader {}", kernel.shader);
     Owned<VkShaderModule, &VolkDeviceTable::vkDestroyShaderModule> code(context_);
+    const std::vector<uint32_t> words = withOnlyCases(shader->code, kernel.cases);
     const VkShaderModuleCreateInfo source{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                                          .codeSize = shader->code.size_bytes(),
-                                          .pCode = shader->code.data()};
+                                          .codeSize = words.size() * sizeof(uint32_t),
+                                          .pCode = words.data()};
     context_.check(code.create(context_.vk().vkCreateShaderModule, source), doing);
 
     const auto subgroupSize = static_cast<uint32_t>(context_.info().subgroupSize);

@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "inference/backends/vulkan/books.h"
 #include "inference/backends/vulkan/dispatch.h"
 #include "inference/backends/vulkan/lowering/workspace.h"
 
@@ -37,6 +38,11 @@ public:
     Call& constants(auto... values) {
         (dispatch_.kernel.constants.push_back(wordOf(values)), ...);
         return *this;
+    }
+    // A constant, and the case that the shader's switches need for it.
+    Call& format(Format format) {
+        dispatch_.kernel.cases.push_back(codeOf(format) & 255);
+        return constants(codeOf(format));
     }
     Call& numbers(auto... values) {
         (dispatch_.arguments.push_back(wordOf(values)), ...);

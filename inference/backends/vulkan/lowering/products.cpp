@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "inference/backends/vulkan/books.h"
-
 namespace dray::vulkan::lowering {
 namespace {
 
@@ -68,7 +66,7 @@ void multiplyFew(Context& context, std::span<const Product> products) {
     for (const Product& product : products) {
         const Matrix& matrix = product.matrix;
         const Rows& target = product.target[Form::Floats];
-        call.constants(codeOf(matrix.layout.format()), matrix.rows, matrix.layout.rowBytes(), target.stride)
+        call.format(matrix.layout.format()).constants(matrix.rows, matrix.layout.rowBytes(), target.stride)
             .given(matrix.address, matrix.scales, matrix.bias)
             .writes(target);
         groups += shape.groupsFor(matrix) * times;
@@ -76,7 +74,7 @@ void multiplyFew(Context& context, std::span<const Product> products) {
     }
     // The places of the absent matrices hold the first one's addends and bytes.
     for (size_t index = products.size(); index < kMostProducts; ++index) {
-        call.constants(codeOf(first.matrix.layout.format()), 0, 0, 0)
+        call.format(first.matrix.layout.format()).constants(0, 0, 0)
             .given(uint64_t{0}, uint64_t{0})
             .reads(first.tail.addends[index - 1])
             .writes(index == 1 ? bytes : Rows{});
@@ -99,7 +97,7 @@ Patch patchFor(const DeviceInfo& device, Form form, Format format, int tokens) {
               : form == Form::Bytes ? "integer_matmul"
                                     : "float_matmul",
               form == Form::Halves);
-    call.constants(bookWordsOf(format), quads * (form == Form::Halves ? 4 : 8), quads, tokens, codeOf(format));
+    call.constants(bookWordsOf(format), quads * (form == Form::Halves ? 4 : 8), quads, tokens).format(format);
     // Shorter steps leave shared memory for the largest books.
     if (form == Form::Halves) call.constants(device.matrixSize, bookWordsOf(format) > 1024 ? 32 : 64);
     return {std::move(call), int64_t{4} * quads, form == Form::Floats ? 3.0 : 1.0};
@@ -172,7 +170,7 @@ void multiplyGated(Context& context, const Product& gate, const Product& up, Act
     Call call = shape.call("gated_matvec");
     call.given(context.sent(kBooksOffset)).reads(route);
     for (const Product& product : both) {
-        call.constants(codeOf(product.matrix.layout.format()), product.matrix.layout.rowBytes())
+        call.format(product.matrix.layout.format()).constants(product.matrix.layout.rowBytes())
             .reads(product.x)
             .given(product.matrix.address, product.matrix.scales);
     }
@@ -189,7 +187,7 @@ void multiplyMixing(Context& context, const Product& down, const Rows& route) {
     const Rows& target = down.target[Form::Floats];
     const RowSums shape(context.device.features, std::span(&down, 1), matrix.rows, false);
     context.add(shape.call("mixing_matvec")
-                    .constants(codeOf(matrix.layout.format()), matrix.layout.rowBytes(), matrix.rows,
+                    .format(matrix.layout.format()).constants(matrix.layout.rowBytes(), matrix.rows,
                                route.rowBytes / 8, route.stride, target.stride, down.tail.factor)
                     .given(context.sent(kBooksOffset))
                     .reads(down.x)
