@@ -1,6 +1,30 @@
 add_subdirectory(vulkan)
 
-dray_test(operations LABELS engine LINKS dray_runtime dray_backends dray_memory dray_tiny_model dray_vulkan_device)
+# dray_test_on_lavapipe(TEST SUFFIX KERNELS SUBGROUP_SIZE SWITCHES [FUNCTION...]) runs a test again, on Vulkan.
+function(dray_test_on_lavapipe test suffix kernels subgroup switches)
+    add_test(NAME ${test}_${suffix} COMMAND ${test}_test ${ARGN})
+    math(EXPR bits "32 * ${subgroup}")
+    set_tests_properties(${test}_${suffix} PROPERTIES LABELS "engine;vulkan" TIMEOUT 1200 ENVIRONMENT
+                         "DRAY_TEST_KERNELS=${kernels};DRAY_TEST_VULKAN=${switches};LP_NATIVE_VECTOR_WIDTH=${bits}")
+endfunction()
+
+foreach(test operations products)
+    dray_test(${test} LABELS engine LINKS dray_runtime dray_backends dray_memory dray_tiny_model dray_vulkan_device)
+endforeach()
+
+# Lavapipe takes half a second to compile a pipeline, so the tests of every format run once for each kind of product.
+if(NOT DRAY_SANITIZE)
+    set(lowered largest-buffer=32M,most-groups=7,macs-per-submit=1000000)
+    set(mixed chainsOfProductsMayBeFused mixesExperts splitsWeightsLargerThanABuffer)
+    dray_test_on_lavapipe(operations vulkan dot 8 ${lowered})
+    dray_test_on_lavapipe(products vulkan dot 8 ${lowered})
+    dray_test_on_lavapipe(products plain plain 4 ${lowered} multipliesIntegersExactly ${mixed})
+    dray_test_on_lavapipe(products subgroups_of_4 subgroups,dot 4 "" ${mixed})
+    if(DRAY_COOPERATIVE)
+        dray_test_on_lavapipe(products cooperative cooperative 8 ${lowered})
+        dray_test_on_lavapipe(operations cooperative cooperative 8 ${lowered} attendsLatently)
+    endif()
+endif()
 
 if(TARGET dray_kernels_avx2)
     add_test(NAME kernel_symbols

@@ -66,7 +66,8 @@ void multiplyFew(Context& context, std::span<const Product> products) {
     for (const Product& product : products) {
         const Matrix& matrix = product.matrix;
         const Rows& target = product.target[Form::Floats];
-        call.format(matrix.layout.format()).constants(matrix.rows, matrix.layout.rowBytes(), target.stride)
+        call.format(matrix.layout.format())
+            .constants(matrix.rows, matrix.layout.rowBytes(), target.stride)
             .given(matrix.address, matrix.scales, matrix.bias)
             .writes(target);
         groups += shape.groupsFor(matrix) * times;
@@ -74,7 +75,8 @@ void multiplyFew(Context& context, std::span<const Product> products) {
     }
     // The places of the absent matrices hold the first one's addends and bytes.
     for (size_t index = products.size(); index < kMostProducts; ++index) {
-        call.format(first.matrix.layout.format()).constants(0, 0, 0)
+        call.format(first.matrix.layout.format())
+            .constants(0, 0, 0)
             .given(uint64_t{0}, uint64_t{0})
             .reads(first.tail.addends[index - 1])
             .writes(index == 1 ? bytes : Rows{});
@@ -170,7 +172,8 @@ void multiplyGated(Context& context, const Product& gate, const Product& up, Act
     Call call = shape.call("gated_matvec");
     call.given(context.sent(kBooksOffset)).reads(route);
     for (const Product& product : both) {
-        call.format(product.matrix.layout.format()).constants(product.matrix.layout.rowBytes())
+        call.format(product.matrix.layout.format())
+            .constants(product.matrix.layout.rowBytes())
             .reads(product.x)
             .given(product.matrix.address, product.matrix.scales);
     }
@@ -187,8 +190,9 @@ void multiplyMixing(Context& context, const Product& down, const Rows& route) {
     const Rows& target = down.target[Form::Floats];
     const RowSums shape(context.device.features, std::span(&down, 1), matrix.rows, false);
     context.add(shape.call("mixing_matvec")
-                    .format(matrix.layout.format()).constants(matrix.layout.rowBytes(), matrix.rows,
-                               route.rowBytes / 8, route.stride, target.stride, down.tail.factor)
+                    .format(matrix.layout.format())
+                    .constants(matrix.layout.rowBytes(), matrix.rows, route.rowBytes / 8, route.stride, target.stride,
+                               down.tail.factor)
                     .given(context.sent(kBooksOffset))
                     .reads(down.x)
                     .reads(route)

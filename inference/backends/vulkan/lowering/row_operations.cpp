@@ -64,7 +64,8 @@ void lowerNode(Context& context, const Node& node, const op::GatherRows& gather)
         const int64_t firstRow = piece * table.rowsPerPiece();
         context.add(
             Call("gather")
-                .constants(bookWordsOf(table.format())).format(table.format())
+                .constants(bookWordsOf(table.format()))
+                .format(table.format())
                 .given(context.sent(kBooksOffset), context.sent(kInboxOffset + window.first * sizeof(Token)),
                        context.pieceOf(gather.table, piece))
                 .writesStrided(target)

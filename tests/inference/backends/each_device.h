@@ -1,0 +1,49 @@
+#pragma once
+
+#include "tests/inference/backends/software_devices.h"
+
+Q_DECLARE_METATYPE(dray::test::Device)
+
+// For tests that run once on each device: on the CPU's instruction sets, or on lavapipe with each variant of the
+// kernels that DRAY_TEST_KERNELS lists, under the switches of DRAY_TEST_VULKAN.
+namespace dray::test {
+
+inline void addDevices() {
+    QTest::addColumn<Device>("device");
+    if (!qEnvironmentVariableIsSet("DRAY_TEST_KERNELS")) {
+        QTest::newRow("portable") << Device{"cpu", InstructionSet::Portable, 1};
+        QTest::newRow("avx2") << Device{"cpu", InstructionSet::Avx2, 3};
+        return;
+    }
+    DRAY_REQUIRE_SOFTWARE_GPU();
+    for (const QByteArray& variant : qgetenv("DRAY_TEST_KERNELS").split(',')) {
+        const Device device = softwareDevice(qgetenv("DRAY_TEST_VULKAN") + ",kernels=" + variant);
+        if (device.name != variant.toStdString()) QSKIP("This lavapipe, or the SDK of this build, lacks such kernels.");
+        QTest::newRow(variant) << device;
+    }
+}
+
+inline void skipUnlessDeviceRuns() {
+    QFETCH_GLOBAL(const Device, device);
+    if (device.instructionSet > probeMachine().instructionSet) QSKIP("This processor lacks the instruction set.");
+}
+
+inline void verifyValidationWasSilent() { QCOMPARE(vulkan::counters().validationMessages.exchange(0), 0); }
+
+// Whether products of more than three rows with such weights round both factors to F16.
+inline bool roundsToHalves(Format format) {
+    QFETCH_GLOBAL(const Device, device);
+    return device.name == "cooperative" && format != Format::F32;
+}
+
+// The largest, over these sizes of batch.
+inline double errorOf(const Rig& rig, Value output, const std::vector<int>& batches) {
+    QFETCH_GLOBAL(const Device, device);
+    const Floats expected = rig.reference(output);
+    double worst = 0;
+    for (const int batch : batches)
+        worst = std::max(worst, largestDifference(rig.run(output, device, batch), expected));
+    return worst;
+}
+
+}  // namespace dray::test
