@@ -72,11 +72,11 @@ std::vector<FoundGpu> findGpus() {
                                                 names.rend());
         std::string version = fmt::format("{}; {} kernels {:x}; subgroups of {}", info.gpu.driver, variants.front(),
                                           shaders, info.subgroupSize);
-        if (info.switches.wrong)
-            version += fmt::format("; wrong from {}", names[static_cast<int>(*info.switches.wrong)]);
-        found.push_back({info.gpu, variants, version, [info](const std::string& variant, int threads) {
-                             return makeVulkan(info, variant, threads);
-                         }});
+        if (const auto wrong = info.switches.wrong) version += fmt::format("; wrong {}", static_cast<int>(*wrong));
+        const auto make = [info](const std::string& variant, int threads) {
+            return makeVulkan(info, variant, threads);
+        };
+        found.push_back({info.gpu, variants, version, make, info.switches.unchecked});
     }
     return found;
 }

@@ -20,6 +20,7 @@ struct FoundGpu {
     std::vector<std::string> variants;  // of the kernels that it claims to run, the plainest last
     std::string version;                // changes when its driver or its kernels do
     std::function<std::unique_ptr<Backend>(const std::string& variant, int threads)> makeBackend;
+    bool trusted = false;  // the user wants no check at its first use
 };
 
 // Loads the drivers, if there are any.

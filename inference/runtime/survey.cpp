@@ -67,9 +67,11 @@ Machine surveyMachine(const std::filesystem::path& store, const std::vector<std:
     Machine machine = probeMachine();
     const Store known(store);
     const std::vector<FoundGpu> found = gpusFor(devices);
-    const auto recordOf = [&](const FoundGpu& one) { return known.find(one.gpu.uuid, one.version); };
+    const auto recordOf = [&](const FoundGpu& one) {
+        return one.trusted ? Record{} : known.find(one.gpu.uuid, one.version);
+    };
     const auto isNew = [&](const FoundGpu& one) {
-        return isWanted(one.gpu, devices) && one.gpu.problem.empty() && !recordOf(one).finished();
+        return isWanted(one.gpu, devices) && one.gpu.problem.empty() && !one.trusted && !recordOf(one).finished();
     };
     const auto cpuRates = [&] { return known.find(kCpu, versionOf(machine)).rates; };
     const auto cpuIsNew = [&] {

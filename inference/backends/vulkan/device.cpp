@@ -1,7 +1,5 @@
 #include "inference/backends/vulkan/device.h"
 
-#include <mutex>
-
 #include "inference/backends/vulkan/driver/allocator.h"
 #include "inference/backends/vulkan/driver/pipelines.h"
 #include "inference/backends/vulkan/driver/transfers.h"
@@ -34,8 +32,7 @@ std::shared_ptr<Device> Device::open(const DeviceInfo& info) {
 Device::Device(const DeviceInfo& info)
     : context_(std::make_unique<Context>(info)),
       allocator_(std::make_unique<Allocator>(*context_)),
-      pipelines_(std::make_unique<Pipelines>(*context_)),
-      transfers_(std::make_unique<Transfers>(*context_, kTransferBytes)) {}
+      pipelines_(std::make_unique<Pipelines>(*context_)) {}
 
 Device::~Device() { context_->drain(); }
 
@@ -44,6 +41,12 @@ std::unique_ptr<DeviceBuffer> Device::allocate(uint64_t bytes) {
 }
 
 void Device::prepare(std::span<const Kernel> kernels) { pipelines_->prepare(kernels); }
+
+Transfers& Device::transfers() {
+    const std::scoped_lock lock(transfersMutex_);
+    if (!transfers_) transfers_ = std::make_unique<Transfers>(*context_, kTransferBytes);
+    return *transfers_;
+}
 
 uint64_t Slice::address() const { return block->address() + offset; }
 
@@ -61,11 +64,11 @@ Slice DeviceBuffer::slice(uint64_t offset, uint64_t bytes) const {
 }
 
 void DeviceBuffer::write(uint64_t offset, std::span<const std::byte> bytes) {
-    device_->transfers_->write(slice(offset, bytes.size()), bytes);
+    device_->transfers().write(slice(offset, bytes.size()), bytes);
 }
 
 void DeviceBuffer::read(uint64_t offset, std::span<std::byte> bytes) const {
-    device_->transfers_->read(slice(offset, bytes.size()), bytes);
+    device_->transfers().read(slice(offset, bytes.size()), bytes);
 }
 
 }  // namespace dray::vulkan

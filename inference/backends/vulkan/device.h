@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <span>
 
 #include "inference/backends/vulkan/device_buffer.h"
@@ -38,10 +39,13 @@ private:
     friend class Recording;
     friend class Stream;
 
+    Transfers& transfers();
+
     std::unique_ptr<Context> context_;
     std::unique_ptr<Allocator> allocator_;
     std::unique_ptr<Pipelines> pipelines_;
-    std::unique_ptr<Transfers> transfers_;
+    std::mutex transfersMutex_;
+    std::unique_ptr<Transfers> transfers_;  // made at first use, so that a device that only compiles needs no memory
 };
 
 }  // namespace dray::vulkan

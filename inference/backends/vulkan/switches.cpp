@@ -25,6 +25,8 @@ public:
     void applyTo(Switches& switches) const {
         if (text_ == "reverse") {
             switches.reverse = true;
+        } else if (text_ == "unchecked") {
+            switches.unchecked = true;
         } else if (text_ == "validate") {
             switches.validate = true;
         } else if (text_ == "statistics") {

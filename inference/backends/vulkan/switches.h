@@ -30,6 +30,7 @@ struct Switches {
     uint64_t macsPerSubmit = 0;
     uint64_t memory = 0;
     uint64_t copies = 1;
+    bool unchecked = false;
     bool reverse = false;
     bool validate = false;
     bool statistics = false;

@@ -8,9 +8,7 @@
 namespace dray::survey {
 namespace {
 
-constexpr int kTokens = 44;
-constexpr int kFew = 3;
-constexpr int kSingles = 3;
+constexpr int kTokens = 50;
 // A GPU may round what it multiplies, to 8 bits beside quantised weights and to 16 beside others. These are about four
 // times the errors that result. A wrong kernel's are of the size of the values.
 constexpr double kFloatShare = 0.004;
@@ -139,9 +137,9 @@ std::vector<KernelCheck> Case::check(std::unique_ptr<Backend> backend, int threa
     std::vector<KernelCheck> checks;
     const double usualLargest = usualLargestOf(expected_);
     int next = 0;
-    const auto compare = [&](const char* how, int count, int batch) {
+    const auto compare = [&](const char* how, std::initializer_list<int> batches) {
         KernelCheck& outcome = checks.emplace_back(KernelCheck{.subject = fmt::format("{}, {}", subject_, how)});
-        for (const int end = next + count; next < end;) {
+        for (const int batch : batches) {
             for (const std::vector<float>& row : run.feed(next, batch, batch)) {
                 outcome.error = std::max(outcome.error, relativeError(row, expected_[next++], usualLargest) / share_);
             }
@@ -152,9 +150,9 @@ std::vector<KernelCheck> Case::check(std::unique_ptr<Backend> backend, int threa
             outcome.failure = fmt::format("Its results are off by {:.3g}%.", 100 * outcome.error * share_);
         }
     };
-    compare("many tokens", tokens - kFew - kSingles, tokens - kFew - kSingles);
-    compare("a few tokens", kFew, kFew);
-    compare("one token", kSingles, 1);
+    compare("many tokens", {tokens - 7 - 3 - 2});
+    compare("a few tokens", {7, 3});
+    compare("one token", {1, 1});
     return checks;
 }
 

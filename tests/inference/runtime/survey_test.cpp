@@ -3,6 +3,7 @@
 #include <set>
 #include <thread>
 
+#include "inference/backends/vulkan/counters.h"
 #include "inference/runtime/survey/examination.h"
 #include "tests/support/property.h"
 #include "tests/support/software_gpu.h"
@@ -136,6 +137,55 @@ private slots:
             QCOMPARE(record.finished(), fault == Fault::DeviceLost);
             QVERIFY(record.attempted.empty());
         }
+    }
+
+    void theNextFastestVariantTakesOverFromOneThatFailsItsCheck() {
+        bool checking = false;
+        FoundGpu found = pretender({});
+        found.variants = {"hanging", "failing", "plain"};
+        found.makeBackend = [&](const std::string& variant, int /*threads*/) {
+            if (variant == "hanging") fail(Fault::DeviceLost, "It hung.");
+            if (variant == "failing" && checking) fail(Fault::DeviceLost, "It fell over.");
+            checking = checking || variant == "plain";
+            return cpu();
+        };
+        const DeviceCheck check = Examination(Depth::EveryType, Store({}), 2, 1, {}).examine(found);
+        QCOMPARE(check.gpu.kernels, "plain");
+        QCOMPARE(failuresOf(check, "hanging"), 1);
+        QCOMPARE(failuresOf(check, "failing"), 1);
+        QCOMPARE(failuresOf(check, "plain"), 0);
+    }
+
+    void aSoftwareDeviceIsCheckedOnceAndOnlyWhenNamed() {
+        DRAY_REQUIRE_SOFTWARE_GPU();
+        const Folder folder;
+        const Gpu listed = softwareGpu("validate,fail-allocation=1,lose-after=0")->gpu;
+        const auto surveyed = [&](const std::vector<std::string>& devices) {
+            const std::vector<Gpu> gpus = surveyMachine(folder / "store", devices).gpus;
+            return *std::ranges::find(gpus, listed.uuid, &Gpu::uuid);
+        };
+        QCOMPARE(surveyed({"vulkan:99"}).kernels, "");
+        const Gpu checked = surveyed({listed.uuid});
+        QCOMPARE(checked.problem, "");
+        QVERIFY(checked.rates.measured && !checked.kernels.empty());
+        QCOMPARE(vulkan::counters().validationMessages.load(), 0);
+        const int64_t submits = vulkan::counters().submits;
+        QCOMPARE(surveyed({listed.id}).rates.macsPerSecond, checked.rates.macsPerSecond);
+        QCOMPARE(vulkan::counters().submits.load(), submits);
+
+        softwareGpu("kernels=plain,wrong=plain");
+        const Gpu spoiled = surveyed({listed.id});
+        DRAY_VERIFY_CONTAINS(spoiled.problem, "Its results are off");
+        DRAY_VERIFY_ERROR(makeBackend(listed.id, {.gpus = {spoiled}}, 1)->allocate(1), "cannot be used");
+        softwareGpu("kernels=plain,wrong=plain,unchecked");
+        QCOMPARE(surveyed({listed.id}).problem, "");
+    }
+
+    void anImaginedGpuPlansWithNoDriver() {
+        qputenv("DRAY_VULKAN", "nonsense");
+        const auto backend = makeBackend("vulkan:3", {.gpus = {imaginedGpu(3, kGiB)}}, 1);
+        QCOMPARE(backend->largestBuffer(), kGiB);
+        DRAY_VERIFY_ERROR(backend->allocate(1), "imagined");
     }
 
     void anUnknownDeviceIsRefused() {

@@ -46,6 +46,7 @@ Timeline::Timeline(const Context& context, const Queue& queue) : context_(contex
 uint64_t Timeline::submit(std::span<const VkCommandBuffer> commands) {
     context_.throwIfLost();
     const std::scoped_lock lock(queue_.mutex);
+    queue_.busy = true;
     const uint64_t number = submitted_ + 1;
     const VkTimelineSemaphoreSubmitInfo values{.sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
                                                .signalSemaphoreValueCount = 1,

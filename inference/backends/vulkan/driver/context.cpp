@@ -1,6 +1,7 @@
 #include "inference/backends/vulkan/driver/context.h"
 
 #include <array>
+#include <utility>
 
 namespace dray::vulkan {
 namespace {
@@ -124,7 +125,7 @@ void Context::throwIfLost() const {
 void Context::drain() const noexcept {
     for (const Queue* queue : {&computeQueue(), &copyQueue()}) {
         const std::scoped_lock lock(queue->mutex);
-        table_.vkQueueWaitIdle(queue->handle);
+        if (std::exchange(queue->busy, false)) table_.vkQueueWaitIdle(queue->handle);
     }
 }
 

@@ -24,6 +24,7 @@ struct Queue {
     QueuePlace place;
     VkQueue handle = VK_NULL_HANDLE;
     mutable std::mutex mutex;
+    mutable bool busy = false;  // perhaps
 };
 
 // One side of a barrier.
