@@ -23,10 +23,14 @@ dray_library(dray_models
              PUBLIC dray_graph)
 add_subdirectory(backends)
 
-dray_library(dray_memory SOURCES memory/placement.cpp memory/planner.cpp memory/schedule.cpp PUBLIC dray_graph)
+dray_library(dray_memory
+             SOURCES memory/arrangement.cpp memory/devices.cpp memory/expert_cache.cpp memory/expert_room.cpp
+                     memory/explanation.cpp memory/fit.cpp memory/layer_split.cpp memory/placement.cpp
+                     memory/planner.cpp memory/schedule.cpp memory/sizes.cpp memory/speed.cpp
+             PUBLIC dray_graph)
 dray_library(dray_runtime
              SOURCES runtime/executor.cpp runtime/generate.cpp runtime/inspect.cpp runtime/lane.cpp runtime/model.cpp
-                     runtime/model_planner.cpp runtime/sequence.cpp
+                     runtime/expert_lender.cpp runtime/loading.cpp runtime/model_planner.cpp runtime/sequence.cpp
              PUBLIC dray_memory dray_text PRIVATE dray_backends dray_models)
 target_sources(dray_runtime PRIVATE runtime/survey.cpp runtime/survey/cases.cpp runtime/survey/examination.cpp
                                     runtime/survey/store.cpp runtime/survey/timing.cpp runtime/survey/trial.cpp)

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "inference/core/error.h"
+
 namespace dray {
 namespace {
 
@@ -38,6 +40,12 @@ int expertCountOf(const Graph& graph, const op::Experts& experts) {
     return static_cast<int>(graph.weights()[experts.up.weight].weight.shape[2]);
 }
 
+int chosenExpert(float value, int count) {
+    if (value >= 0 && value < static_cast<float>(count)) return static_cast<int>(value);
+    fail(Fault::Numerical, "A device chose expert {} of {}. Its driver may be at fault; try another device.", value,
+         count);
+}
+
 std::vector<GraphWeight>& Graph::ownWeights() {
     if (weights_.use_count() > 1) weights_ = std::make_shared<std::vector<GraphWeight>>(*weights_);
     return *weights_;
@@ -53,13 +61,13 @@ CacheId Graph::addCache(int heads, int width) {
     return static_cast<CacheId>(caches_.size() - 1);
 }
 
-Value Graph::addTensor(int width) {
-    tensors_.push_back({width, stage_});
+Value Graph::addTensor(int width, int stage) {
+    tensors_.push_back({width, stage});
     return {static_cast<int>(tensors_.size() - 1), 0, width};
 }
 
 Value Graph::addInput(int width, PositionInput::Fill fill) {
-    inputs_.push_back({addTensor(width), std::move(fill)});
+    inputs_.push_back({addTensor(width, stage_), std::move(fill)});
     return inputs_.back().value;
 }
 
@@ -67,14 +75,14 @@ Value Graph::add(Operation operation, std::vector<Value> inputs, int width) {
     if (const auto* attention = std::get_if<op::LatentAttention>(&operation)) {
         ownWeights()[attention->keys].queriesNeedTranspose = !attention->keysTransposed;
     }
-    nodes_.push_back({operation, std::move(inputs), addTensor(width), stage_});
+    nodes_.push_back({operation, std::move(inputs), addTensor(width, stage_), stage_});
     return nodes_.back().output;
 }
 
 Value Graph::beginHead(Value hidden) {
     ++stage_;
     trunkOutput_ = hidden;
-    headInput_ = addTensor(hidden.width);
+    headInput_ = addTensor(hidden.width, stage_);
     return headInput_;
 }
 
@@ -86,6 +94,11 @@ void Graph::finish(Value logits) {
         if (!node.everyRow) continue;
         for (const Value& input : node.inputs) feedsCache[input.tensor] = true;
     }
+    traceTensors();
+}
+
+void Graph::replaceNodes(std::vector<Node> nodes) {
+    nodes_ = std::move(nodes);
     traceTensors();
 }
 

@@ -77,6 +77,10 @@ public:
     Value beginHead(Value hidden);
     void finish(Value logits);
 
+    // For computing the same thing in other steps, once it is finished.
+    Value addTensor(int width, int stage);
+    void replaceNodes(std::vector<Node> nodes);
+
     const std::vector<Node>& nodes() const { return nodes_; }
     const std::vector<Tensor>& tensors() const { return tensors_; }
     const std::vector<GraphWeight>& weights() const { return *weights_; }
@@ -91,7 +95,6 @@ public:
     Value logits() const { return logits_; }
 
 private:
-    Value addTensor(int width);
     std::vector<GraphWeight>& ownWeights();
     void traceTensors();
 
@@ -109,5 +112,7 @@ private:
 
 std::vector<WeightId> weightsOf(const Operation& operation);
 int expertCountOf(const Graph& graph, const op::Experts& experts);
+// The number that a route holds. It may come from a faulty device, so it is checked.
+int chosenExpert(float value, int count);
 
 }  // namespace dray

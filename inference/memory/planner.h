@@ -1,23 +1,14 @@
 #pragma once
 
-#include <functional>
-
-#include "inference/memory/placement.h"
-#include "inference/platform/machine.h"
+#include "inference/memory/devices.h"
 
 namespace dray {
-
-// What there is to plan for.
-struct Hardware {
-    Machine machine;
-    // Given "cpu", "reference" or a GPU's id. A new backend holds no memory.
-    std::function<std::unique_ptr<Backend>(const std::string& device, const Machine& machine, int threads)> makeBackend;
-};
 
 struct Planned {
     Plan plan;
     Placement placement;
     Backends backends;
+    std::vector<std::string> ids;  // of the backends
 };
 
 // A pure function: it reads and allocates nothing. Throws Fault::BadRequest if a setting makes no sense.

@@ -23,7 +23,8 @@ struct Task {
 };
 
 // What a placement means, to the planner that counts it and the executor that carries it out: the graph cut into
-// segments, and the tensors that pass between devices.
+// segments, and the tensors that pass between devices. Experts that the host shares with a GPU are two leased tasks,
+// the host's and then the GPU's, whose outputs are added.
 class Schedule {
 public:
     Schedule(Graph graph, const Placement& placement);
@@ -39,6 +40,7 @@ private:
     void addTransfers(int span);
 
     Graph graph_;
+    int host_;
     std::vector<Task> tasks_;
     std::vector<uint64_t> parcelBytes_;
 };

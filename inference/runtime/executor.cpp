@@ -15,35 +15,66 @@ int firstRowOf(const Graph& graph, int tensor, const Batch& batch) {
     return batch.firstRowOf(graph.nodes()[graph.tensors()[tensor].maker]);
 }
 
+template <typename Work>
+auto blaming(int device, const Work& work) {
+    try {
+        return work();
+    } catch (const Error& error) {
+        if (error.fault() != Fault::OutOfMemory) throw;
+        throw Shortage(error, device);
+    }
+}
+
 }  // namespace
 
+// What may be refused comes before what takes long.
 Executor::Executor(Graph graph, Placement placement, Backends backends, const Control& control)
     : placement_(std::move(placement)), schedule_(std::move(graph), placement_) {
-    for (int device = 0; device < std::ssize(backends); ++device) {
-        lanes_.emplace_back(std::move(backends[device]), this->graph(), schedule_.segmentsOn(device), placement_.span);
-    }
-    for (const uint64_t bytes : schedule_.parcelBytes()) parcels_.push_back({Pages(bytes)});
-    logits_ = Pages(ArenaLayout::kHeadRows * lanes_[0].rowBytesOf(this->graph().logits()));
-    reserved_ = newState();
+    reserve(std::move(backends));
     uploadWeights(control);
     compile();
+    for (auto& [device, lender] : lenders_) blaming(device, [&] { lender.fillSlots(control); });
+}
+
+void Executor::reserve(Backends backends) {
+    for (int device = 0; device < std::ssize(backends); ++device) {
+        blaming(device, [&] {
+            lanes_.emplace_back(std::move(backends[device]), graph(), schedule_.segmentsOn(device), placement_.span);
+        });
+    }
+    blaming(placement_.host, [&] {
+        for (const uint64_t bytes : schedule_.parcelBytes()) parcels_.push_back({Pages(bytes)});
+        logits_ = Pages(ArenaLayout::kHeadRows * lanes_[0].rowBytesOf(graph().logits()));
+    });
+    reserved_ = newState();
+    for (const Task& task : schedule_.tasks()) {
+        if (!task.segment.leased || task.device == placement_.host) continue;
+        blaming(task.device, [&] {
+            lenders_.try_emplace(task.device, graph(), placement_, task.device, lanes_[task.device],
+                                 lanes_[placement_.host], expertUse_);
+        });
+    }
 }
 
 void Executor::uploadWeights(const Control& control) {
-    std::vector<std::pair<Lane*, WeightId>> uploads;
+    std::vector<std::pair<int, WeightId>> uploads;
     Progress progress{Progress::Phase::Loading};
     for (int device = 0; device < std::ssize(lanes_); ++device) {
         for (const WeightId id : schedule_.weightsOn(device)) {
-            uploads.emplace_back(&lanes_[device], id);
+            uploads.emplace_back(device, id);
             progress.total += graph().weights()[id].weight.bytes();
         }
     }
-    for (const auto& [lane, id] : uploads) {
-        lane->bindings().weights[id] = lane->backend().upload(graph().weights()[id], [&](int64_t bytes) {
-            progress.done += bytes;
-            control.report(progress);
-            control.throwIfStopped();
-        });
+    const auto onProgress = [&](int64_t bytes) {
+        progress.done += bytes;
+        control.report(progress);
+        control.throwIfStopped();
+    };
+    std::ranges::stable_partition(uploads, [&](const auto& upload) { return upload.first != placement_.host; });
+    for (const auto& [device, id] : uploads) {
+        Lane& lane = lanes_[device];
+        const GraphWeight& weight = graph().weights()[id];
+        lane.bindings().weights[id] = blaming(device, [&] { return lane.backend().upload(weight, onProgress); });
     }
 }
 
@@ -54,7 +85,8 @@ void Executor::compile() {
     for (int device = 0; device < std::ssize(lanes_); ++device) {
         const std::vector<Segment> segments = schedule_.segmentsOn(device);
         if (segments.empty()) continue;
-        auto programs = lanes_[device].backend().compile(segments, lanes_[device].bindings(), caches);
+        Lane& lane = lanes_[device];
+        auto programs = blaming(device, [&] { return lane.backend().compile(segments, lane.bindings(), caches); });
         auto next = programs.begin();
         for (size_t task = 0; task < programs_.size(); ++task) {
             if (schedule_.tasks()[task].device == device) programs_[task] = std::move(*next++);
@@ -71,8 +103,9 @@ SequenceState Executor::newState() {
     SequenceState state;
     for (const Cache& cache : graph().caches()) {
         const CacheLayout layout = layoutOf(cache);
-        Backend& backend = lanes_[placement_.deviceOfStage[cache.stage]].backend();
-        state.caches.push_back({layout, backend.allocate(layout.bytesFor(placement_.context))});
+        const int device = placement_.deviceOfStage[cache.stage];
+        const uint64_t bytes = layout.bytesFor(placement_.context);
+        state.caches.push_back({layout, blaming(device, [&] { return lanes_[device].backend().allocate(bytes); })});
     }
     return state;
 }
@@ -123,7 +156,12 @@ void Executor::runTrunk(const Batch& batch, const StageSink& onStage) {
         const Task& task = tasks[index];
         Lane& lane = lanes_[task.device];
         receive(task, batch);
-        lane.queue().enqueue(*programs_[index], batch);
+        if (task.segment.leased) {
+            const Program& onHost = *programs_[index++];
+            lenders_.at(tasks[index].device).run(task.segment.nodes[0], *programs_[index], onHost, batch);
+        } else {
+            lane.queue().enqueue(*programs_[index], batch);
+        }
         send(task, batch);
 
         const bool endsStage = index + 1 == tasks.size() || tasks[index + 1].stage() != task.stage();
@@ -163,6 +201,7 @@ void Executor::runHead(Batch batch, const LogitsSink& onLogits) {
 }
 
 void Executor::abandon() noexcept {
+    for (auto& [device, lender] : lenders_) lender.forgetPass();
     for (Lane& lane : lanes_) {
         try {
             lane.finish();
@@ -180,6 +219,7 @@ void Executor::run(const Span& span, SequenceState& state, const std::stop_token
         runTrunk(batch, onStage);
         runHead(batch, onLogits);
         for (Lane& lane : lanes_) lane.finish();
+        for (auto& [device, lender] : lenders_) lender.endPass(batch.rows());
     } catch (...) {
         abandon();
         throw;

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -11,9 +12,16 @@
 #include "inference/memory/schedule.h"
 #include "inference/memory/sequence_state.h"
 #include "inference/platform/pages.h"
+#include "inference/runtime/expert_lender.h"
 #include "inference/runtime/lane.h"
 
 namespace dray {
+
+// A device that refused memory while a model was loading.
+struct Shortage : Error {
+    Shortage(const Error& error, int index) : Error(error), device(index) {}
+    int device;
+};
 
 // Carries out a placement: it puts the weights on their devices, and runs the graph task by task, moving values
 // between devices where the tasks do.
@@ -28,10 +36,11 @@ public:
     using LogitsSink = std::function<void(std::span<const float> logits)>;
     using StageSink = std::function<void(int stagesDone)>;
 
-    // It reserves all the memory that it needs, the first state's included.
+    // It reserves all the memory that it needs, the first state's included, or throws Shortage.
     Executor(Graph graph, Placement placement, Backends backends, const Control& control);
 
     const Graph& graph() const { return schedule_.graph(); }
+    const ExpertUse& expertUse() const { return expertUse_; }
     SequenceState newState();
 
     // The logits last until the next ones are computed. However it ends, it leaves nothing queued.
@@ -46,6 +55,7 @@ private:
         Lane::Mark ready;
     };
 
+    void reserve(Backends backends);
     void uploadWeights(const Control& control);
     void compile();
     CacheLayout layoutOf(const Cache& cache) const;
@@ -64,6 +74,8 @@ private:
     Pages logits_;
     std::deque<Lane> lanes_;
     std::vector<std::unique_ptr<Program>> programs_;  // by task
+    ExpertUse expertUse_;
+    std::map<int, ExpertLender> lenders_;  // by GPU
     std::optional<SequenceState> reserved_;
     std::vector<float> inputRows_;
 };

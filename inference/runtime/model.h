@@ -10,12 +10,14 @@
 
 #include "inference/core/control.h"
 #include "inference/memory/plan.h"
+#include "inference/runtime/expert_use.h"
 #include "inference/runtime/inspect.h"
 
 namespace dray {
 
 class Executor;
 class TextModel;
+struct Hardware;
 
 struct LoadSettings {
     PlanSettings plan;
@@ -32,15 +34,21 @@ Plan planModel(const std::filesystem::path& path, const LoadSettings& settings);
 // Weights in memory, with the tokenizer and template that go with them. Sequences hold all that changes.
 class Model {
 public:
-    // Checks the headers, the template and the plan before it reads a weight. Throws Error.
+    // Checks the headers, the template and the plan before it reads a weight. If a device refuses memory, it plans
+    // again with less, and the plan's notes say so. Throws Error.
     static std::shared_ptr<const Model> load(const std::filesystem::path& path, const LoadSettings& settings,
                                              const Control& control = {});
+    // The same, on hardware that the caller describes once the headers have proved sound.
+    static std::shared_ptr<const Model> loadOn(const std::function<Hardware()>& findHardware,
+                                               const std::filesystem::path& path, const LoadSettings& settings,
+                                               const Control& control = {});
     ~Model();
 
     const ModelSummary& summary() const { return summary_; }
     const Plan& plan() const { return plan_; }
     const TextModel& text() const { return *text_; }
     int vocabularySize() const;
+    ExpertUse expertUse() const;  // since it was loaded
     double loadSeconds() const { return loadSeconds_; }
 
 private:

@@ -81,7 +81,7 @@ private:
         const auto forEachChoice = [&](const auto& visit) {
             for (int token = 0; token < step_.rows(); ++token) {
                 for (int i = 0; i < used; ++i) {
-                    const int expert = static_cast<int>(route[token][i]);
+                    const int expert = chosenExpert(route[token][i], static_cast<int>(matrices_.size()));
                     if (matrices_[expert].up != nullptr) visit(expert, Choice{token, route[token][used + i]});
                 }
             }

@@ -31,9 +31,9 @@ std::vector<HostExpert> Step::experts(const op::Experts& experts) const {
         return all;
     }
     const auto place = [&](const ScaledMatrix& matrices, const std::byte* HostExpert::* member) {
-        const std::span<const std::byte> bytes = bindings_.weights[matrices.weight]->inRam();
-        const size_t each = bytes.size() / all.size();
-        for (size_t expert = 0; expert < all.size(); ++expert) all[expert].*member = &bytes[expert * each];
+        const uint64_t each = HostBuffer::sizeOf(*bindings_.weights[matrices.weight]) / all.size();
+        for (size_t expert = 0; expert < all.size(); ++expert)
+            all[expert].*member = matrix(matrices.weight) + expert * each;
     };
     place(experts.gate, &HostExpert::gate);
     place(experts.up, &HostExpert::up);

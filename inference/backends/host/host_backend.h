@@ -6,13 +6,14 @@
 
 namespace dray {
 
-class HostBuffer final : public Buffer {
+class HostBuffer : public Buffer {
 public:
     explicit HostBuffer(uint64_t bytes) : pages_(bytes) {}
     void write(uint64_t offset, std::span<const std::byte> bytes) override;
     void read(uint64_t offset, std::span<std::byte> bytes) const override;
     std::span<const std::byte> inRam() const override { return {pages_.data(), pages_.size()}; }
 
+    static uint64_t sizeOf(const Buffer& buffer) { return static_cast<const HostBuffer&>(buffer).pages_.size(); }
     static std::byte* dataOf(const Buffer& buffer) { return static_cast<const HostBuffer&>(buffer).pages_.data(); }
 
 private:

@@ -231,7 +231,7 @@ struct Plain {
             std::vector<double> sum(x.width);
             if (step.addsToOutput()) std::ranges::copy(step.output().span(row), sum.begin());
             for (int choice = 0; choice < used; ++choice) {
-                const auto expert = static_cast<int64_t>(route[row][choice]);
+                const int expert = chosenExpert(route[row][choice], static_cast<int>(matrices.size()));
                 if (matrices[expert].up == nullptr) continue;
                 Floats hidden = times(experts.up, expert, x[row], matrices[expert].up);
                 const Floats gate = times(experts.gate, expert, x[row], matrices[expert].gate);

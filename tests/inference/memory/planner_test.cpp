@@ -85,7 +85,7 @@ private slots:
         DRAY_VERIFY_CONTAINS(plan({}, 10 * kMiB).obstacle, "Close other programs");
         DRAY_VERIFY_CONTAINS(plan({.memoryLimit = 10 * kMiB}).obstacle, "Raise the memory limit");
         DRAY_VERIFY_ERROR(plan({.devices = {"vulkan:0"}}), "no device \"vulkan:0\"");
-        DRAY_VERIFY_ERROR(plan({.split = {1, 2}}), "2 shares for 1 devices");
+        DRAY_VERIFY_ERROR(plan({.devices = {"cpu"}, .split = {1, 2}}), "2 shares for 1 devices");
         DRAY_VERIFY_ERROR(plan({.split = {0}}), "shares");
         DRAY_VERIFY_ERROR(plan({.context = 0}), "context must be");
         DRAY_VERIFY_ERROR(plan({.threads = -1}), "threads must be");
