@@ -19,7 +19,7 @@ layout(constant_id = 6) const bool QUANTISED_KEYS = false;
 layout(constant_id = 7) const uint VALUE_WIDTH = 8;
 layout(constant_id = 8) const uint VALUE_BYTES = 16;
 layout(constant_id = 9) const bool QUANTISED_VALUES = false;
-layout(constant_id = 10) const uint LANES = 2;  // threads that share out a value, four numbers each
+layout(constant_id = 10) const uint LANES = 8;  // threads that share out a value, four numbers each
 layout(constant_id = 11) const uint SPLIT = 8;  // a query's numbers from here on are in `rest`
 layout(constant_id = 12) const uint REST_HEAD_STRIDE = 0;
 layout(constant_id = 13) const float CAP = 0;
@@ -33,12 +33,15 @@ ARGUMENTS(Pointer queries; uint queriesStride; Pointer rest; uint restStride; Po
 
 const uint SHARING = HEADS / CACHE_HEADS;
 const uint KEY_EIGHTS = DIVIDE_UP(KEY_WIDTH, 8);
-const uint OWN_SCORES = DIVIDE_UP(QUERIES, 2);
+const uint kPageFours = kPageSlots / 4;
+const uint OWN_FOURS = DIVIDE_UP(QUERIES * kPageFours, kThreads);
+// With few queries there is little to do while a load is under way, so more go at once.
+const uint LOADS = QUERIES >= 16 ? 1 : QUERIES >= 8 ? 2 : 4;
 const uint VALUE_BLOCKS = DIVIDE_UP(VALUE_WIDTH, 4 * LANES);
 
 shared vec4 queries[2 * KEY_EIGHTS][QUERIES];
 shared float halfScores[kThreads][QUERIES | 1];  // the padding spreads rows over the memory's banks
-shared float shares[kPageSlots][QUERIES];
+shared vec4 shares[kPageFours][QUERIES];
 shared uint largest[QUERIES];
 shared float fading[QUERIES];
 shared vec4 slices[kThreads];
@@ -101,12 +104,15 @@ void scorePage(uint thread, uint firstSlot, uint slots) {
     const Pointer key = advance(the.keys, cacheOffset(firstSlot + thread / 2, cacheHead, CACHE_HEADS, KEY_BYTES));
     float scores[QUERIES];
     [[unroll]] for (uint query = 0; query < QUERIES; ++query) scores[query] = 0;
-    for (uint eight = thread % 2; eight < KEY_EIGHTS; eight += 2) {
-        const mat2x4 numbers = eightOfKey(key, eight);
-        [[unroll]] for (uint query = 0; query < QUERIES; ++query) {
-            [[unroll]] for (uint n = 0; n < 2; ++n) {
-                const vec4 four = queries[2 * eight + n][query];
-                [[unroll]] for (uint i = 0; i < 4; ++i) scores[query] += numbers[n][i] * four[i];
+    for (uint first = thread % 2; first < KEY_EIGHTS; first += 2 * LOADS) {
+        mat2x4 numbers[LOADS];
+        [[unroll]] for (uint n = 0; n < LOADS; ++n) numbers[n] = eightOfKey(key, min(first + 2 * n, KEY_EIGHTS - 1));
+        [[unroll]] for (uint n = 0; n < 2 * LOADS; ++n) {
+            const uint eight = first + n / 2 * 2;
+            if (KEY_EIGHTS % (2 * LOADS) != 0 && eight >= KEY_EIGHTS) continue;
+            [[unroll]] for (uint query = 0; query < QUERIES; ++query) {
+                const vec4 four = queries[2 * eight + n % 2][query];
+                [[unroll]] for (uint i = 0; i < 4; ++i) scores[query] += numbers[n / 2][n % 2][i] * four[i];
             }
         }
     }
@@ -133,7 +139,7 @@ void main() {
     const uint ownQuery = thread % QUERIES;
     const uint lastSeen = baseSlot + tokenOf(ownQuery);
     const uint firstSeen = firstSlotSeenFrom(lastSeen, the.window);
-    const float gain = exists(the.gains) ? Floats(at(the.gains, tokenOf(ownQuery) * the.gainsStride)).at[0] : 1;
+    const float gain = factorOf(the.gains, tokenOf(ownQuery) * the.gainsStride, the.queries);
     float peak = kNothingSeen;
     float total = 0;
     vec4 sums[QUERIES];
@@ -147,15 +153,18 @@ void main() {
         scorePage(thread, page, slots);
         barrier();
 
-        float scores[OWN_SCORES];
+        vec4 scores[OWN_FOURS];
         float ownPeak = kNothingSeen;
-        [[unroll]] for (uint n = 0; n < OWN_SCORES; ++n) {
-            const uint slot = (thread + n * kThreads) / QUERIES;
-            scores[n] = 2 * kNothingSeen;
-            if (slot < slots && page + slot >= firstSeen && page + slot <= lastSeen) {
-                scores[n] = gain * capped(the.scale * (halfScores[2 * slot][ownQuery] + halfScores[2 * slot + 1][ownQuery]), CAP);
+        [[unroll]] for (uint n = 0; n < OWN_FOURS; ++n) {
+            [[unroll]] for (uint i = 0; i < 4; ++i) {
+                const uint slot = (thread + n * kThreads) / QUERIES * 4 + i;
+                scores[n][i] = 2 * kNothingSeen;
+                if (slot < slots && page + slot >= firstSeen && page + slot <= lastSeen) {
+                    const float product = halfScores[2 * slot][ownQuery] + halfScores[2 * slot + 1][ownQuery];
+                    scores[n][i] = gain * capped(the.scale * product, CAP);
+                }
+                ownPeak = max(ownPeak, scores[n][i]);
             }
-            ownPeak = max(ownPeak, scores[n]);
         }
         if (ownPeak > peak) atomicMax(largest[ownQuery], toOrdered(ownPeak));
         barrier();
@@ -164,20 +173,27 @@ void main() {
         peak = fromOrdered(largest[ownQuery]);
         total *= fade;
         if (thread < QUERIES) fading[thread] = fade;
-        [[unroll]] for (uint n = 0; n < OWN_SCORES; ++n) {
-            const uint slot = (thread + n * kThreads) / QUERIES;
-            const float share = exp(scores[n] - peak);
-            total += share;
-            if (slot < kPageSlots) shares[slot][ownQuery] = share;
+        [[unroll]] for (uint n = 0; n < OWN_FOURS; ++n) {
+            const uint four = (thread + n * kThreads) / QUERIES;
+            const vec4 share = exp(scores[n] - peak);
+            total += dot(share, vec4(1));
+            if (four < kPageFours) shares[four][ownQuery] = share;
         }
         barrier();
 
         [[unroll]] for (uint query = 0; query < QUERIES; ++query) sums[query] *= fading[query];
         const Pointer values = advance(the.values, cacheOffset(page, cacheHead, CACHE_HEADS, VALUE_BYTES));
-        for (uint slot = thread / LANES; slot < slots && firstColumn < VALUE_WIDTH; slot += kThreads / LANES) {
-            const vec4 four =
-                cachedFour(advance(values, slot * VALUE_BYTES), firstColumn, VALUE_WIDTH, VALUE_BYTES, QUANTISED_VALUES);
-            [[unroll]] for (uint query = 0; query < QUERIES; ++query) sums[query] += four * shares[slot][query];
+        for (uint four = thread / LANES; 4 * four < slots && firstColumn < VALUE_WIDTH; four += kThreads / LANES) {
+            // Slots that nothing was written to may hold NaN, which a share of 0 would not cancel.
+            vec4 numbers[4];
+            [[unroll]] for (uint i = 0; i < 4; ++i) {
+                const Pointer row = advance(values, min(4 * four + i, slots - 1) * VALUE_BYTES);
+                numbers[i] = cachedFour(row, firstColumn, VALUE_WIDTH, VALUE_BYTES, QUANTISED_VALUES);
+            }
+            [[unroll]] for (uint query = 0; query < QUERIES; ++query) {
+                const vec4 share = shares[four][query];
+                [[unroll]] for (uint i = 0; i < 4; ++i) sums[query] += numbers[i] * share[i];
+            }
         }
     }
 

@@ -39,8 +39,8 @@ void main() {
     const Pointer upX = advance(the.upX, token * UP_X_STRIDE);
     const vec4 upShare = sliceSums(UP_FORMAT, ownQuad(up, firstRow, ROWS, UP_ROW_BYTES), upX);
     barrier();
-    const vec4 upSums = addUpSlices(upShare) * scaleOf(the.upScale, expert);
-    const vec4 values = activate(ACTIVATION, gateSums * scaleOf(the.gateScale, expert)) * upSums;
+    const vec4 upSums = addUpSlices(upShare) * factorOf(the.upScale, 4 * expert, the.books);
+    const vec4 values = activate(ACTIVATION, gateSums * factorOf(the.gateScale, 4 * expert, the.books)) * upSums;
 
     storeFloats(values, the.floats, outRow * OUT_STRIDE, firstRow, ROWS);
     if (BYTES_STRIDE > 0) storeBytes(values, the.bytes, outRow * BYTES_STRIDE, firstRow, ROWS);

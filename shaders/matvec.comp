@@ -55,7 +55,7 @@ void main() {
     }
 
     const uint offset = token * OWN(OUT_STRIDE0, OUT_STRIDE1, OUT_STRIDE2) + 4 * head * ROWS0;
-    sums = FACTOR * (addUpSlices(sums) * scaleOf(matrix.scale, 0) + ownRowsOf(matrix.bias, 0, firstRow, rows));
+    sums = FACTOR * (addUpSlices(sums) * factorOf(matrix.scale, 0, the.books) + ownRowsOf(matrix.bias, 0, firstRow, rows));
     if (ROWS1 == 0) {
         sums += ownRowsOf(the.second.bias, offset, firstRow, rows);
         sums += ownRowsOf(the.third.bias, offset, firstRow, rows);

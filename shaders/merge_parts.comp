@@ -25,14 +25,20 @@ void main() {
     float peak = kNothingSeen;
     float total = 0;
     float sum = 0;
-    for (uint part = 0; part < count && column < width; ++part) {
-        const uint row = token * the.mostParts + part;
-        const float logTotal = Floats(at(the.logTotals)).at[row * the.heads + column / the.valueWidth];
-        const float higher = max(peak, logTotal);
-        const float fade = exp(peak - higher);
-        const float share = exp(logTotal - higher);
-        sum = sum * fade + share * Floats(at(the.parts, row * the.partsStride)).at[column];
-        total = total * fade + share;
+    // Four parts at a time, so that their loads overlap.
+    for (uint first = 0; first < count && column < width; first += 4) {
+        vec4 logTotals;
+        vec4 values;
+        [[unroll]] for (uint i = 0; i < 4; ++i) {
+            const uint row = token * the.mostParts + min(first + i, count - 1);
+            const float logTotal = Floats(at(the.logTotals)).at[row * the.heads + column / the.valueWidth];
+            logTotals[i] = first + i < count ? logTotal : 2 * kNothingSeen;
+            values[i] = Floats(at(the.parts, row * the.partsStride)).at[column];
+        }
+        const float higher = max(peak, max(max(logTotals.x, logTotals.y), max(logTotals.z, logTotals.w)));
+        const vec4 shares = exp(logTotals - higher);
+        sum = sum * exp(peak - higher) + dot(shares, values);
+        total = total * exp(peak - higher) + dot(shares, vec4(1));
         peak = higher;
     }
     if (exists(the.floats) && column < width) Results(at(the.floats, token * the.floatsStride)).at[column] = sum / total;

@@ -26,7 +26,7 @@ void main() {
         if (!exists(matrix)) continue;
         const Pointer x = advance(the.x, (token * USED + choice) * X_STRIDE);
         sums += sliceSums(FORMAT, ownQuad(matrix, firstRow, ROWS, ROW_BYTES), x) *
-                (route.at[USED + choice] * scaleOf(the.scales, expert));
+                (route.at[USED + choice] * factorOf(the.scales, 4 * expert, the.books));
     }
     const uint offset = token * OUT_STRIDE;
     sums = FACTOR * addUpSlices(sums) + ownRowsOf(the.addend, offset, firstRow, ROWS);

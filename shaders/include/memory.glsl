@@ -43,7 +43,12 @@ Pointer matrixIn(Pointer table, uint index) {
     return Pointer(address.x, address.y);
 }
 
-float scaleOf(Pointer scales, uint index) { return exists(scales) ? Floats(at(scales)).at[index] : 1.0; }
+// One of some factors, or 1 if there are none. Then it reads `other`, because lavapipe makes a load that all threads
+// share even in a branch that none takes.
+float factorOf(Pointer factors, uint offset, Pointer other) {
+    const float factor = Floats(exists(factors) ? at(factors, offset) : at(other)).at[0];
+    return exists(factors) ? factor : 1;
+}
 
 // Four floats of a row that is aligned, and padded with anything. Those from `width` on are zeros.
 vec4 fourOf(Pointer row, uint first, uint width) {

@@ -64,7 +64,7 @@ void storeSums(Patch own, uint quad, uint token, vec4 sums) {
     if (token >= own.count || firstRow >= the.rows) return;
     const uint headStart = the.xHeadStride != 0 ? own.index * the.rows : 0;
     const uint offset = outRowOf(own, token) * the.targetStride + 4 * (headStart + firstRow);
-    sums *= scaleOf(the.scales, own.index);
+    sums *= factorOf(the.scales, 4 * own.index, the.books);
     [[dont_unroll]] for (uint i = 0; i < min(4, the.rows - firstRow); ++i, sums = sums.yzwx) {
         float value = the.factor * (exists(the.bias) ? sums.x + Floats(at(the.bias)).at[firstRow + i] : sums.x);
         if (exists(the.addend)) value += Results(at(the.addend, offset)).at[i];

@@ -39,7 +39,7 @@ public:
           values_(context.cacheLayoutOf(attention.values)),
           valueWidth_(valueWidth),
           sharing_(attention.heads / keys_.heads),
-          lanes_(std::clamp<int64_t>(std::bit_ceil<uint64_t>(divideUp(valueWidth, 4)), 2, 128)),
+          lanes_(std::clamp<int64_t>(std::bit_ceil<uint64_t>(divideUp(valueWidth, 4)), 8, 128)),
           queries_(std::bit_floor<uint64_t>(std::clamp<int64_t>(kQueryBytes / (4 * roundUp(keys_.width, 8)), 1, 16))) {
         if (few_) queries_ = std::min<int64_t>(queries_, std::bit_ceil<uint64_t>(sharing_));
         const int width = attention.heads * valueWidth;
