@@ -22,11 +22,10 @@ layout(constant_id = 9) const bool QUANTISED_VALUES = false;
 layout(constant_id = 10) const uint LANES = 8;  // threads that share out a value, four numbers each
 layout(constant_id = 11) const uint SPLIT = 8;  // a query's numbers from here on are in `rest`
 layout(constant_id = 12) const uint REST_HEAD_STRIDE = 0;
-layout(constant_id = 13) const float CAP = 0;
 
 ARGUMENTS(Pointer queries; uint queriesStride; Pointer rest; uint restStride; Pointer gains; uint gainsStride;
           Pointer keys; Pointer values; Pointer firstSlot; uint firstRow; uint tokens; uint window; uint mostParts;
-          float scale;
+          float scale; float cap;
           // Each part's result, as if its slots were all, in a row for each part of each token.
           Pointer target; uint targetStride;
           Pointer logTotals;);  // for merging, if there are several parts
@@ -161,7 +160,7 @@ void main() {
                 scores[n][i] = 2 * kNothingSeen;
                 if (slot < slots && page + slot >= firstSeen && page + slot <= lastSeen) {
                     const float product = halfScores[2 * slot][ownQuery] + halfScores[2 * slot + 1][ownQuery];
-                    scores[n][i] = gain * capped(the.scale * product, CAP);
+                    scores[n][i] = gain * capped(the.scale * product, the.cap);
                 }
                 ownPeak = max(ownPeak, scores[n][i]);
             }

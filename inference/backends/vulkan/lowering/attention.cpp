@@ -97,15 +97,14 @@ private:
         context_.add(Call("attention")
                          .constants(queries_, attention_.heads, keys_.heads, keys_.width, keys_.rowBytes,
                                     keys_.format != Format::F16, valueWidth_, values_.rowBytes,
-                                    values_.format != Format::F16, lanes_, queries.split, queries.restHeadStride,
-                                    scoring.cap)
+                                    values_.format != Format::F16, lanes_, queries.split, queries.restHeadStride)
                          .readsStrided(queries.start)
                          .readsStrided(queries.rest)
                          .readsStrided(queries.gains)
                          .reads(context_.cacheOf(attention_.keys))
                          .reads(context_.cacheOf(attention_.values))
                          .given(context_.sent(kSlotOffset))
-                         .numbers(firstRow, tokens, scoring.window, parts, scoring.scale)
+                         .numbers(firstRow, tokens, scoring.window, parts, scoring.scale, scoring.cap)
                          .writesStrided(target)
                          .writes(parts > 1 ? logTotals_ : Rows{})
                          .launch(groupsFor(tokens) * parts, kSlowness * macs));
