@@ -38,4 +38,8 @@ function(dray_test name)
     target_compile_options(${name}_test PRIVATE -O0)
     add_test(NAME ${name} COMMAND ${ARG_LAUNCHER} $<TARGET_FILE:${name}_test>)
     set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 600)
+    if(DRAY_SANITIZE)
+        set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION
+                             "LSAN_OPTIONS=set:suppressions='${PROJECT_SOURCE_DIR}/tests/support/driver_leaks.txt'")
+    endif()
 endfunction()

@@ -100,8 +100,8 @@ VkPipeline Pipelines::build(const Kernel& kernel) const {
     const auto subgroupSize = static_cast<uint32_t>(context_.info().subgroupSize);
     std::vector<uint32_t> values = kernel.constants;
     values.insert(values.begin(), subgroupSize);
-    std::vector<VkSpecializationMapEntry> places;
-    for (uint32_t id = 0; id < values.size(); ++id) places.push_back({id, id * 4, 4});
+    std::vector<VkSpecializationMapEntry> places(values.size());
+    for (uint32_t id = 0; id < values.size(); ++id) places[id] = {id, id * 4, 4};
     const VkSpecializationInfo constants{static_cast<uint32_t>(places.size()), places.data(), values.size() * 4,
                                          values.data()};
     VkComputePipelineCreateInfo request{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,

@@ -101,8 +101,12 @@ std::vector<Traits> distinctDevices(std::vector<Traits> devices) {
             *twin = std::move(device);
         }
     }
-    std::ranges::stable_sort(distinct, {}, &Traits::kind);
-    return distinct;
+    std::vector<Traits> ordered;
+    for (const Gpu::Kind kind : {Gpu::Kind::Discrete, Gpu::Kind::Integrated, Gpu::Kind::Software}) {
+        std::ranges::copy_if(distinct, std::back_inserter(ordered),
+                             [&](const Traits& one) { return one.kind() == kind; });
+    }
+    return ordered;
 }
 
 bool trustsMatrices(const Traits& traits) {

@@ -127,12 +127,12 @@ std::vector<uint32_t> memoryTypesFor(const Traits& traits, Use use) {
             types.push_back(index);
         }
     }
-    std::ranges::stable_sort(types, std::greater(), [&](uint32_t index) {
+    std::ranges::sort(types, std::greater(), [&](uint32_t index) {
         const auto [flags, heap] = traits.memory.memoryTypes[index];
         const bool local = (flags & kLocal) != 0;
-        if (use == Use::Staging) return std::tuple(uint64_t{0}, (flags & kCached) != 0, !local);
+        if (use == Use::Staging) return std::tuple(uint64_t{0}, (flags & kCached) != 0, !local, ~index);
         // The largest heap first, since an integrated GPU's carve-out is small, and on some slower than other RAM.
-        return std::tuple(uint64_t{traits.memory.memoryHeaps[heap].size}, local, (flags & kMappable) == 0);
+        return std::tuple(uint64_t{traits.memory.memoryHeaps[heap].size}, local, (flags & kMappable) == 0, ~index);
     });
     return types;
 }

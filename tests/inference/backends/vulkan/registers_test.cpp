@@ -165,6 +165,7 @@ private slots:
                                                   qEnvironmentVariableIsSet("DRAY_EVERY_TYPE")));
         }
         std::vector<Kernel> wanted;
+        wanted.reserve(kernels.size());
         for (const auto& [kernel, layer] : kernels) wanted.push_back(kernel);
         Device::open(info)->prepare(wanted);
         const std::map<Kernel, Statistics> built = takeStatistics();
