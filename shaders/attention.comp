@@ -34,6 +34,9 @@ const uint SHARING = HEADS / CACHE_HEADS;
 const uint KEY_EIGHTS = DIVIDE_UP(KEY_WIDTH, 8);
 const uint kPageFours = kPageSlots / 4;
 const uint OWN_FOURS = DIVIDE_UP(QUERIES * kPageFours, kThreads);
+// Two slots to a thread halve the reads of shared memory, which would otherwise set the pace.
+const uint OWN_SLOTS = QUERIES >= 8 ? 2 : 1;
+const uint OWN_QUERIES = QUERIES / OWN_SLOTS;
 // With few queries there is little to do while a load is under way, so more go at once.
 const uint LOADS = QUERIES >= 16 ? 1 : QUERIES >= 8 ? 2 : 4;
 const uint VALUE_BLOCKS = DIVIDE_UP(VALUE_WIDTH, 4 * LANES);
@@ -97,25 +100,35 @@ void loadQueries(uint thread) {
     }
 }
 
-// Two threads take a slot, and every other eight numbers of its key.
-void scorePage(uint thread, uint firstSlot, uint slots) {
-    if (thread / 2 >= slots) return;
-    const Pointer key = advance(the.keys, cacheOffset(firstSlot + thread / 2, cacheHead, CACHE_HEADS, KEY_BYTES));
-    float scores[QUERIES];
-    [[unroll]] for (uint query = 0; query < QUERIES; ++query) scores[query] = 0;
+// A thread takes a few slots, some of the queries, and every other eight numbers of their width.
+void scorePage(uint thread, uint page, uint slots) {
+    const uint firstSlot = thread / 2 / OWN_SLOTS * OWN_SLOTS;
+    const uint firstOwn = thread / 2 % OWN_SLOTS * OWN_QUERIES;
+    if (firstSlot >= slots) return;
+    const Pointer keys = advance(the.keys, cacheOffset(page + firstSlot, cacheHead, CACHE_HEADS, KEY_BYTES));
+    float scores[OWN_SLOTS][OWN_QUERIES];
+    [[unroll]] for (uint n = 0; n < QUERIES; ++n) scores[n / OWN_QUERIES][n % OWN_QUERIES] = 0;
     for (uint first = thread % 2; first < KEY_EIGHTS; first += 2 * LOADS) {
-        mat2x4 numbers[LOADS];
-        [[unroll]] for (uint n = 0; n < LOADS; ++n) numbers[n] = eightOfKey(key, min(first + 2 * n, KEY_EIGHTS - 1));
+        mat2x4 numbers[LOADS][OWN_SLOTS];
+        [[unroll]] for (uint n = 0; n < LOADS * OWN_SLOTS; ++n) {
+            const uint eight = min(first + n / OWN_SLOTS * 2, KEY_EIGHTS - 1);
+            numbers[n / OWN_SLOTS][n % OWN_SLOTS] = eightOfKey(advance(keys, n % OWN_SLOTS * KEY_BYTES), eight);
+        }
         [[unroll]] for (uint n = 0; n < 2 * LOADS; ++n) {
             const uint eight = first + n / 2 * 2;
             if (KEY_EIGHTS % (2 * LOADS) != 0 && eight >= KEY_EIGHTS) continue;
-            [[unroll]] for (uint query = 0; query < QUERIES; ++query) {
-                const vec4 four = queries[2 * eight + n % 2][query];
-                [[unroll]] for (uint i = 0; i < 4; ++i) scores[query] += numbers[n / 2][n % 2][i] * four[i];
+            [[unroll]] for (uint query = 0; query < OWN_QUERIES; ++query) {
+                const vec4 four = queries[2 * eight + n % 2][firstOwn + query];
+                [[unroll]] for (uint i = 0; i < 4 * OWN_SLOTS; ++i) {
+                    scores[i / 4][query] += numbers[n / 2][i / 4][n % 2][i % 4] * four[i % 4];
+                }
             }
         }
     }
-    [[unroll]] for (uint query = 0; query < QUERIES; ++query) halfScores[thread][query] = scores[query];
+    [[unroll]] for (uint n = 0; n < QUERIES; ++n) {
+        halfScores[2 * (firstSlot + n / OWN_QUERIES) + thread % 2][firstOwn + n % OWN_QUERIES] =
+            scores[n / OWN_QUERIES][n % OWN_QUERIES];
+    }
 }
 
 void main() {

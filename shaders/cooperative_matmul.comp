@@ -67,7 +67,8 @@ void main() {
             }
             [[unroll]] for (uint across = 0; across < ACROSS; ++across) {
                 MATRIX(float16_t, gl_MatrixUseB) x;
-                coopMatLoad(x, lines, X_START + across * SIDE * LINE + eight, LINE, gl_CooperativeMatrixLayoutColumnMajor);
+                coopMatLoad(x, lines, X_START + across * SIDE * LINE + eight, LINE,
+                            gl_CooperativeMatrixLayoutColumnMajor);
                 [[unroll]] for (uint down = 0; down < DOWN; ++down) {
                     sums[across * DOWN + down] = coopMatMulAdd(weights[down], x, sums[across * DOWN + down]);
                 }

@@ -18,8 +18,9 @@ void main() {
     loadBook(FORMAT, the.books, gl_LocalInvocationID.x, 64);
     vec4 values[16];
     decode(FORMAT, quadOf(the.table, row / 4, the.rows, the.rowBytes), first, the.columns, values);
+    Results target = Results(at(the.target, token * the.targetStride));
     [[unroll]] for (uint i = 0; i < 16; ++i) {
         const vec2 pair = row % 4 < 2 ? values[i].xy : values[i].zw;
-        if (first + i < the.columns) Results(at(the.target, token * the.targetStride)).at[first + i] = row % 2 == 0 ? pair.x : pair.y;
+        if (first + i < the.columns) target.at[first + i] = row % 2 == 0 ? pair.x : pair.y;
     }
 }

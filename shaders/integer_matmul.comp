@@ -57,5 +57,7 @@ void main() {
         }
         barrier();
     }
-    [[unroll]] for (uint token = 0; token < OWN_TOKENS; ++token) storeSums(own, quad, band * OWN_TOKENS + token, sums[token]);
+    [[unroll]] for (uint token = 0; token < OWN_TOKENS; ++token) {
+        storeSums(own, quad, band * OWN_TOKENS + token, sums[token]);
+    }
 }

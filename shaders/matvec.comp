@@ -3,9 +3,9 @@
 // Up to three matrices times the same row of x, or one matrix for each head times that head's part of it.
 #include "include/row_sums.glsl"
 
-#define MATRIX(n, first)                                       \
-    layout(constant_id = first) const uint FORMAT##n = 0;      \
-    layout(constant_id = first + 1) const uint ROWS##n = 0;    \
+#define MATRIX(n, first)                                         \
+    layout(constant_id = first) const uint FORMAT##n = 0;        \
+    layout(constant_id = first + 1) const uint ROWS##n = 0;      \
     layout(constant_id = first + 2) const uint ROW_BYTES##n = 0; \
     layout(constant_id = first + 3) const uint OUT_STRIDE##n = 0
 MATRIX(0, 6);
@@ -55,7 +55,8 @@ void main() {
     }
 
     const uint offset = token * OWN(OUT_STRIDE0, OUT_STRIDE1, OUT_STRIDE2) + 4 * head * ROWS0;
-    sums = FACTOR * (addUpSlices(sums) * factorOf(matrix.scale, 0, the.books) + ownRowsOf(matrix.bias, 0, firstRow, rows));
+    sums = addUpSlices(sums) * factorOf(matrix.scale, 0, the.books);
+    sums = FACTOR * (sums + ownRowsOf(matrix.bias, 0, firstRow, rows));
     if (ROWS1 == 0) {
         sums += ownRowsOf(the.second.bias, offset, firstRow, rows);
         sums += ownRowsOf(the.third.bias, offset, firstRow, rows);

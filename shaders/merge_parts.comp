@@ -10,8 +10,9 @@
 const uint kThreads = 64;
 layout(local_size_x = kThreads) in;
 
-ARGUMENTS(Pointer parts; uint partsStride; Pointer logTotals; Pointer firstSlot; uint firstRow; uint tokens; uint window;
-          uint mostParts; uint heads; uint valueWidth; Pointer floats; uint floatsStride; Pointer bytes; uint bytesStride;);
+ARGUMENTS(Pointer parts; uint partsStride; Pointer logTotals; Pointer firstSlot; uint firstRow; uint tokens;
+          uint window; uint mostParts; uint heads; uint valueWidth; Pointer floats; uint floatsStride; Pointer bytes;
+          uint bytesStride;);
 
 shared float merged[kThreads];
 
@@ -41,7 +42,9 @@ void main() {
         total = total * exp(peak - higher) + dot(shares, vec4(1));
         peak = higher;
     }
-    if (exists(the.floats) && column < width) Results(at(the.floats, token * the.floatsStride)).at[column] = sum / total;
+    if (exists(the.floats) && column < width) {
+        Results(at(the.floats, token * the.floatsStride)).at[column] = sum / total;
+    }
     if (!exists(the.bytes)) return;
 
     merged[thread] = sum / total;

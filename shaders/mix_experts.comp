@@ -16,7 +16,8 @@ void main() {
     float sum = 0;
     for (uint choice = 0; choice < the.used; ++choice) {
         if (!exists(matrixIn(the.table, uint(route.at[choice])))) continue;
-        sum += route.at[the.used + choice] * Floats(at(the.results, (token * the.used + choice) * the.resultsStride)).at[column];
+        Floats result = Floats(at(the.results, (token * the.used + choice) * the.resultsStride));
+        sum += route.at[the.used + choice] * result.at[column];
     }
     sum *= the.factor;
     const uint offset = token * the.targetStride;

@@ -25,15 +25,19 @@ struct Shape {
     uint targetStride;  // in a cache, that of a head's slots
 };
 
-#define CONSTANT(id, name) layout(constant_id = id) const uint name = 0
-#define JOB(n, id)                                                                                                \
-    CONSTANT(id, A##n); CONSTANT(id + 1, B##n); CONSTANT(id + 2, C##n); CONSTANT(id + 3, D##n);                   \
-    CONSTANT(id + 4, E##n); CONSTANT(id + 5, F##n); CONSTANT(id + 6, G##n); CONSTANT(id + 7, H##n);               \
-    CONSTANT(id + 8, I##n); CONSTANT(id + 9, J##n); CONSTANT(id + 10, K##n);                                      \
-    Shape shape##n() { return Shape(A##n, B##n, C##n, D##n, E##n, F##n, G##n, H##n, I##n, J##n, K##n); }
-JOB(0, 1)
-JOB(1, 12)
-JOB(2, 23)
+// Specialisation constants cannot form a structure, so each job's come one by one, in the order of its fields.
+#define DECLARE(job, n) layout(constant_id = 1 + 11 * job + n) const uint JOB##job##FIELD##n = 0
+#define JOB(j)                                                                                                   \
+    DECLARE(j, 0); DECLARE(j, 1); DECLARE(j, 2); DECLARE(j, 3); DECLARE(j, 4); DECLARE(j, 5); DECLARE(j, 6);     \
+    DECLARE(j, 7); DECLARE(j, 8); DECLARE(j, 9); DECLARE(j, 10);                                                 \
+    Shape shape##j() {                                                                                           \
+        return Shape(OF(j, 0), OF(j, 1), OF(j, 2), OF(j, 3), OF(j, 4), OF(j, 5), OF(j, 6), OF(j, 7), OF(j, 8),   \
+                     OF(j, 9), OF(j, 10));                                                                       \
+    }
+#define OF(job, n) JOB##job##FIELD##n
+JOB(0)
+JOB(1)
+JOB(2)
 
 struct Job {
     Pointer source;
@@ -59,7 +63,9 @@ float turned(Shape shape, Job job, uint row, uint head, uint column) {
 // As encodeQ80 of quant/encode.cpp. Every other thread writes two codes.
 void storeInBlock(ShortsOut block, uint thread) {
     uint magnitude = 0;
-    [[unroll]] for (uint i = 0; i < 32; ++i) magnitude = largestMagnitude(magnitude, neighbours[thread / 32 * 32 + i].xxxx);
+    [[unroll]] for (uint i = 0; i < 32; ++i) {
+        magnitude = largestMagnitude(magnitude, neighbours[thread / 32 * 32 + i].xxxx);
+    }
     const float scale = uintBitsToFloat(magnitude) / 127;
     const vec2 pair = vec2(neighbours[thread], neighbours[thread + 1]);
     const vec2 codes = pair * (scale > 1e-30 ? 1 / min(scale, 65504) : 0);
@@ -97,9 +103,9 @@ void main() {
     const uint end2 = end1 + groupsOf(shape2());
     const uint row = GROUP / end2;
     const uint group = GROUP % end2;
-    if (A2 > 0 && group >= end1) {
+    if (shape2().heads > 0 && group >= end1) {
         run(shape2(), the.third, row, group - end1);
-    } else if (A1 > 0 && group >= end0) {
+    } else if (shape1().heads > 0 && group >= end0) {
         run(shape1(), the.second, row, group - end0);
     } else {
         run(shape0(), the.first, row, group);

@@ -17,7 +17,9 @@ ARGUMENTS(Pointer route; uint routeStride; Pointer table; Pointer counts;
 
 shared uint taken;
 
-uint expertOf(uint choice) { return uint(Floats(at(the.route, choice / the.used * the.routeStride)).at[choice % the.used]); }
+uint expertOf(uint choice) {
+    return uint(Floats(at(the.route, choice / the.used * the.routeStride)).at[choice % the.used]);
+}
 
 void main() {
     const uint thread = gl_LocalInvocationID.x;

@@ -100,7 +100,9 @@ Piece iq3S(Quad block, uint group, uint part) {
     const uvec4 indices = word(block, 2 + 8 * group + 4 * part);
     const uvec4 ninthBits = word(block, 66 + group / 4 * 4) >> group % 4 * 8 + 4 * part;
     const uvec4 signs = word(block, 74 + 4 * group) >> 16 * part;
-    EACH_WORD piece.codes[i] = withSigns(lookUp(field(indices, 8 * i, 8) | field(ninthBits, i, 1) << 8), signs >> 4 * i);
+    EACH_WORD {
+        piece.codes[i] = withSigns(lookUp(field(indices, 8 * i, 8) | field(ninthBits, i, 1) << 8), signs >> 4 * i);
+    }
     return piece;
 }
 

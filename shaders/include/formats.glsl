@@ -72,10 +72,13 @@ void decode(uint format, Quad tile, uint first, uint columns, out vec4 values[16
     if (first >= columns) return;
     if (isFloat(format)) {
         [[unroll]] for (uint i = 0; i < 16; ++i) {
-            values[i] = mix(vec4(0), floatColumn(format, tile, min(first + i, columns - 1)), bvec4(first + i < columns));
+            const vec4 column = floatColumn(format, tile, min(first + i, columns - 1));
+            values[i] = mix(vec4(0), column, bvec4(first + i < columns));
         }
     } else {
         const Piece piece = unpack(format, tile, first / 32, first / 16 % 2);
-        [[unroll]] for (uint i = 0; i < 16; ++i) values[i] = piece.scale * (codeOf(piece, i) - piece.zero) - piece.minimum;
+        [[unroll]] for (uint i = 0; i < 16; ++i) {
+            values[i] = piece.scale * (codeOf(piece, i) - piece.zero) - piece.minimum;
+        }
     }
 }

@@ -16,7 +16,8 @@ vec4 activate(uint activation, vec4 x) {
     if (activation == kGeluTanh) return x / (1 + exp(-1.5957691216 * (x + 0.044715 * x * x * x)));
     // Abramowitz and Stegun's formula 7.1.26 for erfc, good to 1.5e-7.
     const vec4 t = 1 / (1 + 0.3275911 * 0.7071067812 * abs(x));
-    const vec4 series = t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))));
+    const vec4 series =
+        t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))));
     const vec4 tail = 0.5 * series * exp(-0.5 * x * x);
     return x * mix(1 - tail, tail, lessThan(x, vec4(0)));
 }

@@ -109,8 +109,8 @@ private slots:
         for (const auto& [graph, most] : {std::pair{llama3(), 10U}, {deepSeekV3(), 20U}}) {
             for (const Variant variant : {Variant::Plain, Variant::Dot, Variant::Cooperative}) {
                 for (int stage = 1; stage < graph.headStage(); ++stage) {
-                    const size_t count =
-                        lower(deviceWith(variant), {&graph, graph.nodesOf(stage), 512}, {}).dispatches.size();
+                    const Segment layer{&graph, graph.nodesOf(stage), 512};
+                    const size_t count = lower(deviceWith(variant), layer, {}).dispatches.size();
                     QVERIFY2(count <= most, qPrintable(QString::number(count)));
                 }
             }
