@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <QScopeGuard>
 #include <csignal>
 #include <cstring>
 
@@ -102,6 +103,46 @@ private slots:
         QCOMPARE(runDray({"devices", "--json"}).array()[0].toObject()["id"], "cpu");
         QVERIFY(runDray({"devices", "--check", "--json"}).array()[0].toObject()["bytes_per_second"].toDouble() > 0);
         QVERIFY(fs::exists(path("home/measurements.json")));
+    }
+
+    void plansForImaginedGpus() {
+        const auto plan = [&](std::vector<std::string> words) {
+            words.insert(words.begin(), {"plan", model_, "--gpus", "24G,8G"});
+            return runDray(words);
+        };
+        const QJsonObject shared = plan({"-ts", "1,1", "-ngl", "99", "--json"}).object();
+        QCOMPARE(shared["gpu_bytes"].toArray().size(), 2);
+        QVERIFY(shared["gpu_bytes"][0].toInteger() > 0 && shared["gpu_bytes"][1].toInteger() > 0);
+        QCOMPARE(shared["gpu_layers"], 2);
+        QCOMPARE(plan({"--gpu-layers", "1", "--json"}).object()["gpu_layers"], 1);
+        QCOMPARE(plan({"-ngl", "0", "--json"}).object()["gpu_bytes"], QJsonArray({0, 0}));
+        const std::string table = plan({}).out;
+        for (const char* part : {"may take", "24.0 GiB", "8.0 GiB", "RAM"}) DRAY_VERIFY_CONTAINS(table, part);
+    }
+
+    void runsOnASoftwareGpuAndSurvivesItsFaults() {
+        const auto unset = qScopeGuard([] { qunsetenv("DRAY_VULKAN"); });
+        qputenv("DRAY_VULKAN", "unchecked");
+        QJsonObject gpu;
+        for (const auto& device : runDray({"devices", "--json"}).array()) {
+            if (device.toObject()["name"].toString().startsWith("llvmpipe")) gpu = device.toObject();
+        }
+        if (gpu.isEmpty()) QSKIP("Mesa's lavapipe is not installed.");
+        QCOMPARE(gpu["kind"], "software");
+        const std::string model = endlessModel().write(path("endless.gguf"));
+        const auto run = [&](const QByteArray& fault) {
+            qputenv("DRAY_VULKAN", "unchecked," + fault);
+            return runDray({"run", model, "ab", "--raw", "--temp", "0", "-n", "200", "--device",
+                            gpu["uuid"].toString().toStdString()});
+        };
+        const Outcome replanned = run("fail-allocation=1");
+        QCOMPARE(replanned.status, 0);
+        DRAY_VERIFY_CONTAINS(replanned.err, "Note: ");
+
+        const Outcome lost = run("lose-after=100");
+        QCOMPARE(lost.status, 1);
+        QVERIFY(lost.out.size() > 1 && lost.out.size() < 200 && lost.out.ends_with('\n'));
+        DRAY_VERIFY_CONTAINS(lost.err, "--device cpu");
     }
 
     void tokenizes() {
