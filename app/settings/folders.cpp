@@ -15,10 +15,8 @@ fs::path folderFor(QStandardPaths::StandardLocation location) {
     return fs::path(QStandardPaths::writableLocation(location).toStdString()) / "dray";
 }
 
-std::error_code makePrivateFolder(const fs::path& folder) {
-    std::error_code error;
+void makePrivateFolder(const fs::path& folder, std::error_code& error) {
     if (fs::create_directories(folder, error)) fs::permissions(folder, fs::perms::owner_all, error);
-    return error;
 }
 
 }  // namespace
@@ -29,7 +27,8 @@ fs::path settingsFile() { return folderFor(QStandardPaths::GenericConfigLocation
 
 fs::path stateFile(const std::string& name) {
     const fs::path folder = historyFile().parent_path();
-    makePrivateFolder(folder);
+    std::error_code ignored;
+    makePrivateFolder(folder, ignored);
     return folder / name;
 }
 
@@ -37,7 +36,8 @@ fs::path measurementsFile() { return stateFile("measurements.json"); }
 
 void makeFolderFor(const fs::path& file) {
     const fs::path folder = file.parent_path();
-    const std::error_code error = makePrivateFolder(folder);
+    std::error_code error;
+    makePrivateFolder(folder, error);
     if (!error) return;
     fail(Fault::Io, "Cannot make the folder {}: {}. Set DRAY_HOME to a folder that you can write to.", folder.string(),
          error.message());

@@ -202,7 +202,7 @@ private slots:
         const std::string text = QGuiApplication::clipboard()->text().toStdString();
         for (const char* part : {"Mock CPU", "Big card", "Mockdriver 1.2", "~/Tiny.gguf", "6 of 8 layers", "wrote 1",
                                  "kv cache", "reply failed: the chat template", "load failed: No /media/"}) {
-            DRAY_VERIFY_CONTAINS(text, part);
+            QVERIFY2(text.find(part) != std::string::npos, text.c_str());
         }
         for (const char* secret : {"Confidential", "sesame", "hf_abc", "password", "signature", user.c_str()}) {
             QVERIFY2(text.find(secret) == std::string::npos, text.c_str());

@@ -70,6 +70,7 @@ QString Outlook::status() const {
         const QString wait = Wording::waitForModel(slot_).title;
         return wait.isEmpty() ? tr("Not loaded") : wait + "…";
     }
+    if (slot_.outdated() && !obstacle().isEmpty()) return tr("Still loaded as before");
     if (slot_.outdated())
         return idle() ? tr("Changes apply at your next message") : tr("Changes apply after this reply");
     if (slot_.avoidsGpus()) return tr("On the CPU since the GPU failed");

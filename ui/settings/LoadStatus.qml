@@ -14,12 +14,19 @@ ColumnLayout {
 
     spacing: 12
 
-    Banner {
+    ScrollPane {
         Layout.fillWidth: true
-        visible: message !== ""
-        message: root.trouble || root.outlook.notes
-        notice: root.trouble === ""
-        compact: true
+        implicitHeight: Math.min(contentHeight, root.Window.height / 4)
+        contentHeight: banner.height
+        visible: banner.message !== ""
+
+        Banner {
+            id: banner
+            width: root.width
+            message: root.trouble || root.outlook.notes
+            notice: root.trouble === ""
+            compact: true
+        }
     }
     RowLayout {
         spacing: 12

@@ -100,7 +100,7 @@ Sheet {
                 visible: root.form.customised
                 spacing: 12
 
-                Caption { text: qsTr("Values in colour are this model's own.") }
+                Caption { text: qsTr("Its own values are in colour.") }
                 TextButton {
                     text: qsTr("Reset all")
                     onClicked: {

@@ -9,8 +9,9 @@ Sheet {
     required property Session session
     readonly property SettingsForm form: session.defaults
     readonly property bool hasModel: session.model.name !== ""
-    // The chosen model's forecast stands beside the form, or else above it.
+    // The chosen model's forecast stands beside the form, or else above it, with its status at the foot.
     readonly property bool beside: hasModel && width >= 860
+    readonly property bool above: hasModel && !beside
     readonly property real formWidth: Math.min(520, width - 2 * Theme.gutter - (beside ? Theme.panelWidth : 0))
     readonly property real formX: Math.round((width - formWidth - (beside ? Theme.panelWidth : 0)) / 2)
     readonly property var idleMinutes: [0, 5, 15, 60]
@@ -22,13 +23,13 @@ Sheet {
         id: pane
         y: Theme.barHeight
         width: root.width
-        height: root.height - y
+        height: (root.above ? status.y - 12 : root.height) - y
         contentHeight: column.y + column.implicitHeight + 32
 
         ColumnLayout {
             id: column
             x: root.formX
-            y: root.hasModel && !root.beside ? forecast.height + 32 : 8
+            y: root.above ? forecast.height + 32 : 8
             width: root.formWidth
             spacing: 16
 
@@ -99,6 +100,20 @@ Sheet {
             font: Theme.section
         }
         ForecastCard { Layout.fillWidth: true; outlook: root.session.outlook }
-        LoadStatus { session: root.session; chatHidden: true }
+    }
+
+    Hairline {
+        y: pane.y + pane.height
+        width: root.width
+        visible: root.above
+    }
+    LoadStatus {
+        id: status
+        x: forecast.x
+        y: root.beside ? forecast.y + forecast.height + 12 : root.height - height - 12
+        width: forecast.width
+        visible: root.hasModel
+        session: root.session
+        chatHidden: true
     }
 }
