@@ -118,6 +118,7 @@ private slots:
             std::vector<Mix> mixes(20);
             std::ranges::generate(mixes, anyMix);
             std::vector<Dispatch> dispatches;
+            dispatches.reserve(mixes.size());
             for (const Mix& mix : mixes) dispatches.push_back(mix.on(*bench.buffer));
             const auto recording = bench.stream.record(dispatches);
             for (int run = 0; run < 2; ++run) {
