@@ -1,7 +1,8 @@
 #include "inference/backends/vulkan/vulkan_backend.h"
 
 #include <algorithm>
-#include <array>
+#include <bit>
+#include <deque>
 #include <set>
 
 #include "inference/backends/vulkan/books.h"
@@ -17,18 +18,22 @@ namespace {
 using namespace lowering;
 
 struct VulkanProgram final : Program {
-    // A token's step, which is the same for every token of a sequence.
-    struct Replay {
+    // All that a token's recording depends on.
+    struct Step {
         std::vector<uint64_t> caches;
-        std::shared_ptr<const Recording> recording;
+        int firstWanted;
+        bool addsToOutput;
+        int lastSlot;  // that its cost is reckoned for
+
+        bool operator==(const Step&) const = default;
     };
 
     VulkanProgram(const Segment& nodes, const Bindings& memory) : segment(nodes), bindings(memory) {}
 
     Segment segment;
     const Bindings& bindings;
-    std::vector<CacheId> caches;                           // that it uses
-    mutable std::array<std::array<Replay, 2>, 2> replays;  // by the batch's firstWanted and addsToOutput
+    std::vector<CacheId> caches;  // that it uses
+    mutable std::deque<std::pair<Step, std::shared_ptr<const Recording>>> replays;
 };
 
 bool readsTokens(const Node& node) { return std::holds_alternative<op::GatherRows>(node.operation); }
@@ -100,6 +105,7 @@ public:
             programs.push_back(std::move(program));
         }
         workspace_ = device().allocate(workspaceBytes);
+        sentSlot_ = -1;
         workspace_->write(kBooksOffset, std::as_bytes(books()));
         device().prepare(std::vector(kernels.begin(), kernels.end()));
         return programs;
@@ -109,14 +115,7 @@ public:
         if (batch.stop.stop_requested()) throw Error(Fault::Stopped, "Stopped.");
         const auto& compiled = static_cast<const VulkanProgram&>(program);
         sendVariables(compiled, batch);
-        if (batch.rows() > 1) return stream().run(record(compiled, batch));
-
-        std::vector<uint64_t> caches;
-        caches.reserve(compiled.caches.size());
-        for (const CacheId cache : compiled.caches) caches.push_back(addressOf(*batch.caches[cache].buffer));
-        VulkanProgram::Replay& replay = compiled.replays[batch.firstWanted][batch.addsToOutput ? 1 : 0];
-        if (!replay.recording || replay.caches != caches) replay = {caches, record(compiled, batch)};
-        stream().run(replay.recording);
+        stream().run(batch.rows() > 1 ? record(compiled, batch) : replayOf(compiled, batch));
     }
 
     void enqueueWrite(Place target, std::span<const std::byte> bytes) override { stream().write(target, bytes); }
@@ -185,6 +184,21 @@ private:
                  batch.rows(), info_.gpu.name);
         }
         return stream().record(lowered.dispatches);
+    }
+
+    // Submissions are cut by their cost, so a long sequence's step is recorded again each time its length doubles.
+    std::shared_ptr<const Recording> replayOf(const VulkanProgram& program, Batch batch) {
+        constexpr unsigned kShortSequence = 4096;
+        constexpr size_t kMostReplays = 8;
+        const unsigned slots = program.caches.empty() ? 1 : batch.firstSlot + 1;
+        batch.firstSlot = static_cast<int>(std::bit_ceil(std::max(slots, kShortSequence))) - 1;
+        VulkanProgram::Step step{{}, batch.firstWanted, batch.addsToOutput, batch.firstSlot};
+        for (const CacheId cache : program.caches) step.caches.push_back(addressOf(*batch.caches[cache].buffer));
+        for (const auto& [known, recording] : program.replays) {
+            if (known == step) return recording;
+        }
+        if (program.replays.size() == kMostReplays) program.replays.pop_front();
+        return program.replays.emplace_back(std::move(step), record(program, batch)).second;
     }
 
     DeviceInfo info_;

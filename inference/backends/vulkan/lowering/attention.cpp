@@ -10,11 +10,17 @@
 namespace dray::vulkan::lowering {
 namespace {
 
-constexpr int64_t kQueryBytes = 18 << 10;  // of shared memory
-constexpr int64_t kEnoughGroups = 512;     // to fill a large card
+constexpr int64_t kEnoughGroups = 512;  // to fill a large card
 constexpr int64_t kMostParts = 64;
 constexpr int64_t kMostSlotsPerPart = 8192;
 constexpr int64_t kBlockValues = 1 << 23;  // of results in scratch memory at a time
+
+// As many as 32 KiB of shared memory hold, each with its scores and shares.
+int64_t mostQueriesFor(int width) {
+    constexpr int64_t kRoom = 29 << 10;
+    return static_cast<int64_t>(
+        std::bit_floor<uint64_t>(std::clamp<int64_t>(kRoom / (4 * roundUp(width, 8) + 776), 1, 16)));
+}
 
 // The dispatches of shaders/attention.comp and merge_parts.comp.
 class Attender {
@@ -40,7 +46,7 @@ public:
           valueWidth_(valueWidth),
           sharing_(attention.heads / keys_.heads),
           lanes_(std::clamp<int64_t>(std::bit_ceil<uint64_t>(divideUp(valueWidth, 4)), 8, 128)),
-          queries_(std::bit_floor<uint64_t>(std::clamp<int64_t>(kQueryBytes / (4 * roundUp(keys_.width, 8)), 1, 16))) {
+          queries_(mostQueriesFor(keys_.width)) {
         if (few_) queries_ = std::min<int64_t>(queries_, std::bit_ceil<uint64_t>(sharing_));
         const int width = attention.heads * valueWidth;
         blockRows_ = static_cast<int>(
@@ -72,11 +78,8 @@ private:
         return divideUp(tokens * sharing_, queries_) * keys_.heads * divideUp(valueWidth_, 4 * lanes_);
     }
 
-    // A token's recording serves every slot, so its cost is that of the last.
     int64_t slotsSeenUpTo(int endRow) const {
-        const int64_t slots = context_.pass.rows == 1
-                                  ? context_.cacheOf(attention_.keys).rowBytes / (keys_.heads * keys_.rowBytes)
-                                  : context_.pass.firstSlot + endRow;
+        const int64_t slots = context_.pass.firstSlot + endRow;
         return attention_.scoring.window > 0 ? std::min<int64_t>(slots, attention_.scoring.window + endRow) : slots;
     }
 

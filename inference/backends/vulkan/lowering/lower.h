@@ -19,7 +19,7 @@ constexpr uint64_t kInboxOffset =
 struct Pass {
     int rows = 1;
     int firstWanted = 0;
-    int firstSlot = 0;  // it shapes the dispatches only if there are several rows
+    int firstSlot = 0;  // for one row, only the dispatches' cost depends on it
     bool addsToOutput = false;
     // Without these, the dispatches have made-up addresses, and caches are taken for F16.
     std::span<const CacheLayout> layouts;
