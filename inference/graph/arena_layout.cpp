@@ -59,7 +59,7 @@ ArenaLayout::ArenaLayout(const Graph& graph, std::span<const Segment> segments, 
         strides.push_back(strideFor(graph.tensors()[tensor].width));
         if (held[tensor]) lives.push_back(lifeOf(graph, tensor, holds));
     }
-    std::ranges::stable_sort(lives, {}, &Life::birth);
+    std::ranges::sort(lives, {}, [](const Life& life) { return std::pair(life.birth, life.tensor); });
 
     struct Block {
         uint64_t end;

@@ -17,6 +17,8 @@ struct Swap {
     int layer;
     int entering;
     int leaving;
+
+    auto operator<=>(const Swap&) const = default;
 };
 
 }  // namespace
@@ -59,10 +61,11 @@ std::vector<ExpertCache::Move> ExpertCache::evict(int most) {
             swaps.push_back({gain, number, absent[rank].second, held[rank].second});
         }
     }
-    std::ranges::stable_sort(swaps, std::greater(), &Swap::gain);
+    std::ranges::sort(swaps, std::greater());
     swaps.resize(std::min<size_t>(swaps.size(), most));
 
     std::vector<Move> moves;
+    moves.reserve(swaps.size());
     for (const Swap& swap : swaps) {
         moves.push_back(
             {swap.layer, swap.entering, std::exchange(layers_[swap.layer].slotOfExpert[swap.leaving], kAbsent)});

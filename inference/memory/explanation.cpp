@@ -58,10 +58,11 @@ std::string Explanation::ramObstacle() const {
     const std::string disk =
         fmt::format("{} of its experts would stay on disk, and this version of Dray does not yet run from disk. ",
                     describeBytes(fit.diskBytes));
-    return fmt::format(
-        "The model needs {} of RAM ({} of weights, {} for a context of {} tokens), and {} can be had. {}{}",
-        describeBytes(needed), describeBytes(inRam.weights), describeBytes(inRam.caches), fit.placement.context,
-        describeBytes(budget), fit.diskBytes > 0 ? disk : "", remedy);
+    const std::string caches =
+        fmt::format(", {} for a context of {} tokens", describeBytes(inRam.caches), fit.placement.context);
+    return fmt::format("The model needs {} of RAM ({} of weights{}), and {} can be had. {}{}", describeBytes(needed),
+                       describeBytes(inRam.weights), inRam.caches > 0 ? caches : "", describeBytes(budget),
+                       fit.diskBytes > 0 ? disk : "", remedy);
 }
 
 void Explanation::addNotes(Plan& plan, int usualContext) const {

@@ -126,8 +126,8 @@ private:
     std::vector<std::vector<int>> teams() const {
         if (devices_.split != Devices::Split::Fewest) return {gpus_};
         std::vector<int> ranked = gpus_;
-        std::ranges::stable_sort(ranked, std::greater(), [&](int gpu) {
-            return std::pair(devices_[gpu].rates.bytesPerSecond, devices_[gpu].budget);
+        std::ranges::sort(ranked, std::greater(), [&](int gpu) {
+            return std::tuple(devices_[gpu].rates.bytesPerSecond, devices_[gpu].budget, -gpu);
         });
         std::vector<std::vector<int>> teams;
         for (auto end = ranked.begin(); end != ranked.end();)

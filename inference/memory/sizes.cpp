@@ -9,6 +9,7 @@ namespace dray {
 namespace {
 
 constexpr uint64_t kProgramBytes = 96 * kMiB;  // code, libraries and the tokenizer
+constexpr uint64_t kDriverBytes = 64 * kMiB;   // its libraries and the compiled kernels
 
 bool areTwins(const Device& a, const Device& b) {
     if (!a.gpu || !b.gpu) return a.id == b.id;
@@ -147,7 +148,7 @@ Footprint Sizes::count(const Placement& placement) {
         footprint.devices[device].scratch += Placement::kStreamGroups * bytes;
     }
     if (std::ranges::any_of(devices_.gpus, [&](int gpu) { return footprint.devices[gpu].computes; })) {
-        footprint.overhead += std::reduce(schedule.parcelBytes().begin(), schedule.parcelBytes().end());
+        footprint.overhead += kDriverBytes + std::reduce(schedule.parcelBytes().begin(), schedule.parcelBytes().end());
     }
     for (int device = 0; device < devices_.size(); ++device) {
         if (devices_[device].gpu && !devices_[device].sharesRam()) continue;

@@ -27,7 +27,7 @@ struct Usage {
 // What it takes of them all.
 struct Footprint {
     std::vector<Usage> devices;
-    uint64_t overhead = 0;  // in RAM: the program, the drivers' staging, and rows between devices
+    uint64_t overhead = 0;  // in RAM: the program, the driver and its staging, and rows between devices
     Usage inRam;            // of the processors and of GPUs that share the RAM
 
     uint64_t ram() const { return inRam.total() + overhead; }

@@ -70,7 +70,8 @@ void Executor::uploadWeights(const Control& control) {
         control.report(progress);
         control.throwIfStopped();
     };
-    std::ranges::stable_partition(uploads, [&](const auto& upload) { return upload.first != placement_.host; });
+    std::ranges::sort(uploads, {},
+                      [&](const auto& upload) { return std::pair(upload.first == placement_.host, upload); });
     for (const auto& [device, id] : uploads) {
         Lane& lane = lanes_[device];
         const GraphWeight& weight = graph().weights()[id];

@@ -152,7 +152,7 @@ void ExpertLender::run(const Node& node, const Program& onGpu, const Program& on
     gpu_.queue().enqueue(onGpu, batch);
     gpu_.flush();
 
-    std::ranges::stable_sort(absent, std::greater(), [&](int expert) { return layer.choices[expert]; });
+    std::ranges::sort(absent, std::greater(), [&](int expert) { return std::pair(layer.choices[expert], expert); });
     const auto streamed = std::span<const int>(absent).first(countWorthStreaming(layer, absent));
     std::vector<LeasedExpert> kept;
     for (size_t index = 0; index < absent.size(); ++index) {

@@ -76,6 +76,7 @@ std::string notesOf(const Plan& plan) { return fmt::to_string(fmt::join(plan.not
 
 std::vector<int> layersOf(const Plan& plan) {
     std::vector<int> layers;
+    layers.reserve(plan.gpus.size());
     for (const GpuPlan& gpu : plan.gpus) layers.push_back(gpu.layers);
     return layers;
 }

@@ -45,6 +45,7 @@ Placement placementOf(Setup setup, const Graph& graph, const Backend& host) {
 
 std::vector<Token> someTokens(int count) {
     std::vector<Token> tokens;
+    tokens.reserve(count);
     for (int i = 0; i < count; ++i) tokens.push_back((i * i + 7 * i) % 61);
     return tokens;
 }
@@ -74,6 +75,7 @@ struct Run {
     // Of each row, in rising order.
     std::vector<double> differencesFrom(const Run& other) const {
         std::vector<double> all;
+        all.reserve(logits.size());
         for (size_t row = 0; row < logits.size(); ++row)
             all.push_back(largestDifference(logits[row], other.logits[row]));
         std::ranges::sort(all);
@@ -122,7 +124,10 @@ class OffloadTest : public QObject {
 
 private slots:
     void init() { driver_ = std::make_unique<FakeDriver>(); }
-    void cleanup() { QCOMPARE(driver_->allocated, 0); }
+    void cleanup() {
+        QCOMPARE(driver_->allocated, 0);
+        QCOMPARE(vulkan::counters().validationMessages, 0);
+    }
 
     void tinyModels_data() {
         QTest::addColumn<QString>("name");
@@ -233,6 +238,20 @@ private slots:
         const auto model = load(llama_, {.devices = {"vulkan:0"}});
         QCOMPARE(model->plan().devices, std::vector<std::string>{"cpu"});
         DRAY_VERIFY_CONTAINS(notesOf(*model), "so it is not used");
+    }
+
+    void refusedRamShortensAnAutomaticContext() {
+        Hardware hardware{probeMachine(), [&](const std::string& /*id*/, const Machine& machine, int /*threads*/) {
+                              return std::make_unique<FakeGpu>(*driver_, machine);
+                          }};
+        const auto loadWith = [&](const PlanSettings& settings) {
+            return Model::loadOn([&] { return hardware; }, llama_, {settings, {{"context_length", "32768"}}});
+        };
+        driver_->memory = 64 * kMiB;  // the whole context's cache takes 96
+        DRAY_VERIFY_ERROR(loadWith({.context = 32768}), "Planning again with less did not help");
+        const auto model = loadWith({});
+        QVERIFY(model->plan().context < 32768);
+        DRAY_VERIFY_CONTAINS(notesOf(*model), "The system refused");
     }
 
     void aLostDeviceLeavesThePartialReply() {
