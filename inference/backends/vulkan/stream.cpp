@@ -45,7 +45,7 @@ private:
         const Context& context = *device_->context_;
         Pipelines& pipelines = *device_->pipelines_;
         Part part{pool_.add(), stint.macs, std::ssize(stint.launches)};
-        context.begin(part.commands, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);
+        context.begin(part.commands, 0);
         VkPipeline bound = VK_NULL_HANDLE;
         for (const Launch& launch : stint.launches) {
             const Dispatch& dispatch = dispatches[launch.dispatch];
@@ -91,6 +91,8 @@ std::shared_ptr<const Recording> Stream::record(std::span<const Dispatch> dispat
 }
 
 void Stream::run(const std::shared_ptr<const Recording>& recording) {
+    // Command buffers that may be queued twice at once are slower on RADV, which cannot chain them.
+    if (submissions_->holds(recording.get())) wait(flush());
     for (const Recording::Part& part : recording->parts()) {
         if (submissions_->pendingMacs() + part.macs > info_.macsPerSubmit) submissions_->submit();
         submissions_->add(part.commands, part.macs, recording);

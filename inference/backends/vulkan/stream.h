@@ -7,7 +7,7 @@
 
 namespace dray::vulkan {
 
-// Dispatches in command buffers, to be run any number of times, also while an earlier run is still queued.
+// Dispatches in command buffers, to be run any number of times by the Stream that made them.
 class Recording;
 class Submissions;
 
@@ -20,7 +20,8 @@ public:
 
     // Orders them by wavesOf, and splits them by the device's mostGroups and macsPerSubmit.
     std::shared_ptr<const Recording> record(std::span<const Dispatch> dispatches);
-    void run(const std::shared_ptr<const Recording>& recording);  // held until it has run
+    // It is held until it has run. If an earlier run of it has not been waited for, this waits first.
+    void run(const std::shared_ptr<const Recording>& recording);
     // As Backend's, of any size. Nothing is submitted before `flush`, unless macsPerSubmit or the staging is used up.
     void write(Place target, std::span<const std::byte> bytes);
     void copy(Place source, Place target, uint64_t bytes);

@@ -1,5 +1,6 @@
 #include "inference/backends/vulkan/driver/submissions.h"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -25,6 +26,13 @@ void Submissions::add(VkCommandBuffer commands, double macs, std::shared_ptr<con
     pending_.owners.push_back(std::move(owner));
     pending_.commands.push_back(commands);
     pending_.macs += macs;
+}
+
+bool Submissions::holds(const void* owner) const {
+    const auto isIn = [&](const Submission& submission) {
+        return std::ranges::any_of(submission.owners, [&](const auto& held) { return held.get() == owner; });
+    };
+    return isIn(pending_) || std::ranges::any_of(running_, isIn);
 }
 
 void Submissions::write(const Slice& target, std::span<const std::byte> bytes) {

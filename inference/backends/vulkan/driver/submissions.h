@@ -18,6 +18,7 @@ public:
 
     // The commands must begin with a barrier, or go on from the last.
     void add(VkCommandBuffer commands, double macs, std::shared_ptr<const void> owner);
+    bool holds(const void* owner) const;
     double pendingMacs() const { return pending_.macs; }
 
     uint64_t largestPiece() const { return staging_.bytes() / 4; }  // of a write or a read
