@@ -66,7 +66,7 @@ std::vector<Device> gpusWorthUsing(const Machine& machine, const Rates& cpu, std
             } else if (isWorthUsing(gpu, cpu)) {
                 chosen.push_back({gpu.id, gpu});
             } else {
-                notes.push_back(fmt::format("{} is not used, since it {} faster than the processor.", gpu.name,
+                notes.push_back(fmt::format("{} is not used, since it {} faster than the CPU.", gpu.name,
                                             gpu.rates.measured ? "is no" : "is not known to be"));
             }
         }

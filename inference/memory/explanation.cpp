@@ -56,7 +56,7 @@ std::string Explanation::ramObstacle() const {
         remedy = "Make the GPU offload automatic, or choose a smaller model.";
     }
     const std::string disk =
-        fmt::format("{} of its experts would stay on disk, and this version of Dray does not yet run from disk. ",
+        fmt::format("{} of it would stay on disk, and this version of Dray does not yet run from disk. ",
                     describeBytes(fit.diskBytes));
     const std::string caches =
         fmt::format(", {} for a context of {} tokens", describeBytes(inRam.caches), fit.placement.context);
@@ -82,7 +82,7 @@ void Explanation::addNotes(Plan& plan, int usualContext) const {
         const std::string part = plan.gpuLayers < wanted
                                      ? fmt::format("{} of the {} layers run", plan.layers - plan.gpuLayers, plan.layers)
                                      : "the output layer runs";
-        plan.notes.push_back(fmt::format("{}, so {} on the processor.", cause, part));
+        plan.notes.push_back(fmt::format("{}, so {} on the CPU.", cause, part));
     }
     if (settings.cpuExperts &&
         placement.slotsOfStage.upper_bound(*settings.cpuExperts) != placement.slotsOfStage.end()) {

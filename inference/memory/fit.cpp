@@ -27,15 +27,20 @@ public:
 
     Fit fit(Terms terms) {
         Fit fit = fitGpus(terms);
-        if (isOverRam(fit) && sizes_.hasExperts()) {
+        if (isOverRam(fit)) {
             Terms least = terms;
             least.longestSpan = kShortestSpan;
             if (contextIsFree_) least.context = std::min(terms.context, kSmallestContext);
-            usesDisk_ = isOverRam(fitGpus(least));
+            const Fit smallest = fitGpus(least);
+            for (const OnDisk more : {OnDisk::Experts, OnDisk::AnyWeights}) {
+                if (residentRam(smallest) > devices_.ramBudget) onDisk_ = more;
+            }
         }
         // What comes from disk is computed with in RAM, so a GPU that shares the RAM leaves it room.
-        if (usesDisk_ && std::ranges::any_of(gpus_, [&](int gpu) { return devices_[gpu].sharesRam(); })) {
+        const auto sharesRam = [&](int gpu) { return devices_[gpu].sharesRam(); };
+        if (onDisk_ != OnDisk::Nothing && std::ranges::any_of(gpus_, sharesRam)) {
             terms.cpuExperts = sizes_.graph().headStage();
+            if (onDisk_ == OnDisk::AnyWeights && !terms.gpuLayers) std::erase_if(gpus_, sharesRam);
             fit = fitGpus(terms);
         }
         while (economise(terms, fit)) fit = fitGpus(terms);
@@ -46,19 +51,23 @@ public:
     }
 
 private:
+    enum class OnDisk { Nothing, Experts, AnyWeights };
+
     bool isOverRam(const Fit& fit) const { return fit.footprint.ram() > devices_.ramBudget; }
 
-    // All but the experts that disk may hold. Those that two layers choose for a token are always in RAM.
+    // All but the weights that disk may hold. What two stages read for a token is always in RAM.
     uint64_t residentRam(const Fit& fit) const {
-        if (!usesDisk_) return fit.footprint.ram();
+        if (onDisk_ == OnDisk::Nothing) return fit.footprint.ram();
+        const bool any = onDisk_ == OnDisk::AnyWeights;
         uint64_t working = 0;
         for (int stage = 0; stage < sizes_.graph().stageCount(); ++stage) {
-            if (const auto& experts = sizes_.expertsOf(stage)) {
-                working = std::max(working, 2 * experts->used * experts->slotBytes);
-            }
+            const auto& experts = sizes_.expertsOf(stage);
+            const uint64_t dense = any ? sizes_.weightsOf(devices_.host, stage).dense : 0;
+            working = std::max(working, 2 * (dense + (experts ? experts->used * experts->slotBytes : 0)));
         }
-        const uint64_t experts = fit.footprint.devices[devices_.host].experts;
-        return fit.footprint.ram() - (experts - std::min(experts, working));
+        const Usage& host = fit.footprint.devices[devices_.host];
+        const uint64_t movable = any ? host.weights : host.experts;
+        return fit.footprint.ram() - (movable - std::min(movable, working));
     }
 
     // Gives up the least valuable thing, if the RAM asks for it and anything is left.
@@ -198,7 +207,7 @@ private:
     const Devices& devices_;
     bool contextIsFree_;
     std::vector<int> gpus_;
-    bool usesDisk_ = false;
+    OnDisk onDisk_ = OnDisk::Nothing;
 };
 
 }  // namespace

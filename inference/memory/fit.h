@@ -8,7 +8,7 @@ namespace dray {
 struct Fit {
     Placement placement;
     Footprint footprint;
-    uint64_t diskBytes = 0;  // of the routed experts that `footprint` has in RAM
+    uint64_t diskBytes = 0;  // of the weights that `footprint` has in RAM, routed experts first
     bool fitsRam = false;    // with those on disk
 };
 

@@ -55,9 +55,11 @@ Plan summarise(const Sizes& sizes, const Fit& fit) {
                              device.gpu->totalBytes, device.sharesRam()});
         if (device.sharesRam()) plan.ramBytes -= usage.total();
     }
-    const auto offGpus = static_cast<double>(fit.footprint.devices[devices.host].experts + 1);
-    plan.generatedPerSecond = estimateSpeed(sizes.graph(), placement, *devices[devices.host].backend,
-                                            static_cast<double>(fit.diskBytes) / offGpus);
+    const uint64_t experts = fit.footprint.devices[devices.host].experts;
+    const uint64_t expertsOnDisk = std::min(fit.diskBytes, experts);
+    plan.generatedPerSecond = estimateSpeed(
+        sizes.graph(), placement, *devices[devices.host].backend,
+        {static_cast<double>(expertsOnDisk) / static_cast<double>(experts + 1), fit.diskBytes - expertsOnDisk});
     return plan;
 }
 

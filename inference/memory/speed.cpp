@@ -78,9 +78,9 @@ double secondsInExperts(const ExpertSet& experts, double share, const Rates& gpu
            2 * kHandOverSeconds;
 }
 
-double estimateSpeed(const Graph& graph, const Placement& placement, const Backend& host, double shareOnDisk) {
+double estimateSpeed(const Graph& graph, const Placement& placement, const Backend& host, OnDiskShare disk) {
     const auto isGpu = [&](int device) { return placement.rates[device].linkBytesPerSecond > 0; };
-    double seconds = 1e-6;
+    double seconds = 1e-6 + static_cast<double>(disk.otherBytes) / kDiskBytesPerSecond;
     for (int stage = 0; stage < graph.stageCount(); ++stage) {
         const int device = placement.deviceOfStage[stage];
         const Rates& rates = placement.rates[device];
@@ -99,7 +99,7 @@ double estimateSpeed(const Graph& graph, const Placement& placement, const Backe
         } else {
             seconds += secondsInExperts(*experts, rates);
         }
-        const double misses = 1 - hitRate(*experts, std::max(shareOnGpu, 1 - shareOnDisk));
+        const double misses = 1 - hitRate(*experts, std::max(shareOnGpu, 1 - disk.ofExperts));
         seconds += misses * experts->used * static_cast<double>(experts->slotBytes) / kDiskBytesPerSecond;
     }
     return 1 / seconds;

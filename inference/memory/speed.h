@@ -12,7 +12,12 @@ Rates gpuRatesOf(const Gpu& gpu, const Rates& cpu);
 double secondsInExperts(const ExpertSet& experts, const Rates& device);
 double secondsInExperts(const ExpertSet& experts, double share, const Rates& gpu, const Rates& cpu);
 
-// Tokens a second, early in a reply. `shareOnDisk` is that of the experts which are not on a GPU.
-double estimateSpeed(const Graph& graph, const Placement& placement, const Backend& host, double shareOnDisk);
+struct OnDiskShare {
+    double ofExperts = 0;  // of those that are not on a GPU
+    uint64_t otherBytes = 0;
+};
+
+// Tokens a second, early in a reply.
+double estimateSpeed(const Graph& graph, const Placement& placement, const Backend& host, OnDiskShare disk);
 
 }  // namespace dray

@@ -210,7 +210,10 @@ private slots:
         QCOMPARE(onDisk.context, 32768);
         DRAY_VERIFY_CONTAINS(onDisk.obstacle, "does not yet run from disk");
         QVERIFY(onDisk.generatedPerSecond < plan(kMixture, machineWith({6})).generatedPerSecond / 2);
-        QVERIFY(!plan(kDense, machineWith({}, 4)).fits);
+        const Plan dense = plan(kDense, machineWith({}, 4));
+        QVERIFY(dense.fits && dense.diskBytes > kGiB && dense.ramBytes <= dense.ramBudget);
+        DRAY_VERIFY_CONTAINS(dense.obstacle, "does not yet run from disk");
+        QVERIFY(dense.generatedPerSecond < plan(kDense, machineWith({})).generatedPerSecond / 2);
     }
 
     void countsUnifiedMemoryOnce() {
@@ -223,7 +226,8 @@ private slots:
         const Plan whole = plan(kDense, laptop(8));
         QVERIFY(whole.fits && whole.gpus[0].sharesRam && whole.gpuLayers == 32);
         QVERIFY(whole.ramBytes + whole.gpus[0].bytes <= whole.ramBudget);
-        QVERIFY(!plan(kDense, laptop(4)).fits);
+        const Plan small = plan(kDense, laptop(4));
+        QVERIFY(small.diskBytes > 0 && small.gpuLayers == 0);
         const Plan mixture = plan(kMixture, laptop(8));
         QVERIFY(mixture.diskBytes > 3 * kGiB && !mixture.cachesExperts);
     }
@@ -279,7 +283,7 @@ private slots:
         driver_.largestBuffer = kMiB;
         const Plan none = plan(kDense, machine);
         QVERIFY(none.fits && none.gpuLayers == 0 && none.context == 32768);
-        DRAY_VERIFY_CONTAINS(notesOf(none), "in one piece, so 32 of the 32 layers run on the processor");
+        DRAY_VERIFY_CONTAINS(notesOf(none), "in one piece, so 32 of the 32 layers run on the CPU");
         DRAY_VERIFY_CONTAINS(plan(kDense, machine, {.gpuLayers = 1}).obstacle, "in one piece");
     }
 
