@@ -1,3 +1,8 @@
+# A library's sources are compiled and linted a dozen at a time, since most of the cost is in their shared headers.
+# So names in their anonymous namespaces must differ.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+
 dray_library(dray_core
              SOURCES core/json.cpp core/units.cpp
                      platform/draft_file.cpp platform/file.cpp platform/machine.cpp platform/pages.cpp platform/system_files.cpp
@@ -21,6 +26,7 @@ dray_library(dray_models
                      models/deepseek2.cpp models/deepseek2_import.cpp models/granitemoe.cpp
                      models/grok.cpp models/grok_import.cpp models/llama.cpp
              PUBLIC dray_graph)
+set_target_properties(dray_models PROPERTIES UNITY_BUILD OFF) # each architecture has a `describe` of its own
 add_subdirectory(backends)
 
 dray_library(dray_memory

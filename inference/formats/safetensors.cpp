@@ -12,7 +12,7 @@
 namespace dray {
 namespace {
 
-constexpr uint64_t kMaxHeaderBytes = 100'000'000;  // the format's own limit
+constexpr uint64_t kMaxJsonBytes = 100'000'000;  // the format's own limit
 constexpr uint64_t kLengthBytes = 8;
 
 // Integers are only ever bit patterns here, so their signedness does not matter.
@@ -69,9 +69,9 @@ ContainerFile readSafetensors(const std::filesystem::path& path) {
     if (start.size() <= kLengthBytes || start.back() != '{') refuseForeign(*file, "safetensors");
     uint64_t length = 0;
     std::memcpy(&length, start.data(), kLengthBytes);
-    if (length > kMaxHeaderBytes) {
+    if (length > kMaxJsonBytes) {
         fail(Fault::BadFile, "{} is damaged: it claims a header of {}, and the limit is {}. Download it again.",
-             path.string(), describeBytes(length), describeBytes(kMaxHeaderBytes));
+             path.string(), describeBytes(length), describeBytes(kMaxJsonBytes));
     }
     if (kLengthBytes + length > file->size()) {
         fail(Fault::BadFile, "{} is truncated: it ends inside its header. Download it again.", path.string());

@@ -8,3 +8,6 @@ dray_library(dray_text
                      tokenizer/tiktoken_files.cpp tokenizer/to_gguf.cpp tokenizer/tokenizer_json.cpp
                      tokenizer/vocabulary.cpp
              PUBLIC dray_formats dray_jinja PRIVATE PkgConfig::PCRE2 PkgConfig::UTF8PROC)
+
+# It has a class with members of the file's own types, which GCC allows only in a file that is not included.
+set_source_files_properties(tokenizer/pattern.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

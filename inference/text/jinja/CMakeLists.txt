@@ -4,3 +4,6 @@ dray_library(dray_jinja
                      operators.cpp parser.cpp predicates.cpp printing.cpp scalar_filters.cpp strings.cpp text.cpp
                      value.cpp
              PUBLIC dray_core PRIVATE PkgConfig::UTF8PROC)
+
+# Each of these has its own meaning of `Type`.
+set_source_files_properties(interpreter.cpp lexer.cpp parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

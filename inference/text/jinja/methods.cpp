@@ -124,7 +124,7 @@ Value consistsOf(Self self, Args /*args*/) {
 bool isNumeric(int32_t point) { return isAlphanumeric(point) && !isLetter(point); }
 bool isAscii(int32_t point) { return point < 0x80; }
 
-Value join(Self self, Args args) {
+Value joinWithSelf(Self self, Args args) {
     const Value all = iterate(args[0]);
     spend(all.items().size());
     Text out;
@@ -159,7 +159,7 @@ constexpr Builtin kStringMethods[] = {
      [](Self self, Args args) -> Value {
          return replace(self.text(), args[0].text(), args[1].text(), args.get(2, -1).integer());
      }},
-    {"join", "iterable", join},
+    {"join", "iterable", joinWithSelf},
     {"format", "*", [](Self self, Args args) -> Value { return formatBraces(self.text(), args); }},
     {"format_map", "mapping", formatMap},
     {"find", "sub start end", find<Side::Left>},

@@ -15,7 +15,7 @@ namespace dray::jinja {
 namespace {
 
 template <Case kCase>
-Value inCase(Self self, Args /*args*/) {
+Value recased(Self self, Args /*args*/) {
     return Value(changeCase(toText(self), kCase)).withMarkup(self.isMarkup() && kCase != Case::Words);
 }
 
@@ -171,10 +171,10 @@ constexpr Builtin kFilters[] = {
      [](Self self, Args args) {
          return Value(strip(toText(self), Side::Both, args.get(0, Kind::None))).withMarkup(self.isMarkup());
      }},
-    {"lower", "", inCase<Case::Lower>},
-    {"upper", "", inCase<Case::Upper>},
-    {"capitalize", "", inCase<Case::Capital>},
-    {"title", "", inCase<Case::Words>},
+    {"lower", "", recased<Case::Lower>},
+    {"upper", "", recased<Case::Upper>},
+    {"capitalize", "", recased<Case::Capital>},
+    {"title", "", recased<Case::Words>},
     {"replace", "old new count",
      [](Self self, Args args) -> Value {
          return replace(toText(self), toText(args[0]), toText(args[1]), args.has(2) ? args[2].integer() : -1);

@@ -4,8 +4,11 @@ add_subdirectory(vulkan)
 function(dray_test_on_lavapipe test suffix kernels subgroup switches)
     add_test(NAME ${test}_${suffix} COMMAND ${test}_test ${ARGN})
     math(EXPR bits "32 * ${subgroup}")
-    set_tests_properties(${test}_${suffix} PROPERTIES LABELS "engine;vulkan" TIMEOUT 1200 ENVIRONMENT
-                         "DRAY_TEST_KERNELS=${kernels};DRAY_TEST_VULKAN=${switches};LP_NATIVE_VECTOR_WIDTH=${bits}")
+    set(variables DRAY_TEST_KERNELS=${kernels} DRAY_TEST_VULKAN=${switches} LP_NATIVE_VECTOR_WIDTH=${bits}
+                  QTEST_FUNCTION_TIMEOUT=1200000)
+    # The cost starts the long ones first.
+    set_tests_properties(${test}_${suffix} PROPERTIES LABELS "engine;vulkan" TIMEOUT 1200 COST 100
+                                                      ENVIRONMENT "${variables}")
 endfunction()
 
 foreach(test operations products)

@@ -13,7 +13,7 @@ namespace {
 constexpr int64_t kEnoughGroups = 512;  // to fill a large card
 constexpr int64_t kMostParts = 64;
 constexpr int64_t kMostSlotsPerPart = 8192;
-constexpr int64_t kBlockValues = 1 << 23;  // of results in scratch memory at a time
+constexpr int64_t kMostResults = 1 << 23;  // of results in scratch memory at a time
 
 // As many as 32 KiB of shared memory hold, each with its scores and shares.
 int64_t mostQueriesFor(int width) {
@@ -50,7 +50,7 @@ public:
         if (few_) queries_ = std::min<int64_t>(queries_, std::bit_ceil<uint64_t>(sharing_));
         const int width = attention.heads * valueWidth;
         blockRows_ = static_cast<int>(
-            std::min<int64_t>(std::max<int64_t>(kBlockValues / width, kShortestPatch), window.capacity));
+            std::min<int64_t>(std::max<int64_t>(kMostResults / width, kShortestPatch), window.capacity));
         const int partRows = few_ ? window.capacity * partsFor(1, 0) : std::max<int>(blockRows_, kMostParts);
         parts_ = context.scratch(Form::Floats, width, {0, partRows, partRows});
         const int64_t totalsBytes = int64_t{4} * partRows * attention.heads;
