@@ -71,7 +71,8 @@ int queryMatrixSize([[maybe_unused]] VkInstance owner, [[maybe_unused]] const Tr
     chain(features, matrices);
     vkGetPhysicalDeviceFeatures2(traits.physical, &features);
     if (!matrices.cooperativeMatrix) return 0;
-    const VkCooperativeMatrixPropertiesKHR blank{VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR};
+    const VkCooperativeMatrixPropertiesKHR blank{.sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR,
+                                                 .scope = VK_SCOPE_SUBGROUP_KHR};
     for (const auto& shape : listOf(blank, query, traits.physical)) {
         const bool square = shape.MSize == shape.NSize && shape.MSize == shape.KSize;
         const bool halves = shape.AType == VK_COMPONENT_TYPE_FLOAT16_KHR && shape.BType == shape.AType;

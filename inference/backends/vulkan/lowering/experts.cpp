@@ -33,7 +33,7 @@ public:
         down.x = hidden[formOf(down)] = context_.scratch(formOf(down), gate.matrix.rows, choices_);
 
         Tail tail = tailOf(context_, node_);
-        const Rows target = context_.outputOf(tail.last(node_))[Form::Floats];
+        const Rows target = context_.outputOf(*tail.last)[Form::Floats];
         if (context_.pass.addsToOutput) tail.addends[0] = target;
         for (const Node* fused : tail.nodes) context_.finish(*fused);
 

@@ -78,7 +78,7 @@ void lowerNode(Context& context, const Node& node, const op::Matmul& matmul) {
     if (tail.nodes.empty() && isAlongside(context, node, node)) return lowerWithOthers(context, node);
 
     const MatrixLayout layout = context.layoutOf(matmul.matrix.weight);
-    const Rows target = context.outputOf(tail.last(node))[Form::Floats];
+    const Rows target = context.outputOf(*tail.last)[Form::Floats];
     for (int64_t piece = 0; piece < layout.pieces(); ++piece) {
         Product product = productOf(context, node, piece);
         const auto ownColumns = [&](const Rows& rows) {

@@ -131,14 +131,14 @@ void multiplyMany(Context& context, const Window& window, const Product& product
 
 Tail tailOf(const Context& context, const Node& node) {
     const int64_t stride = bytesIn(Form::Floats, ArenaLayout::strideFor(node.output.width));
-    Tail tail;
+    Tail tail{.last = &node};
     size_t addends = 0;
-    while (const Node* next = context.soleReaderOf(tail.last(node))) {
+    while (const Node* next = context.soleReaderOf(*tail.last)) {
         const auto* scale = std::get_if<op::Scale>(&next->operation);
         if (scale != nullptr && scale->cap == 0 && addends == 0) {
             tail.factor *= scale->factor;
         } else if (std::holds_alternative<op::Add>(next->operation) && addends < tail.addends.size()) {
-            const Value other = next->inputs[next->inputs[0] == tail.last(node).output ? 1 : 0];
+            const Value other = next->inputs[next->inputs[0] == tail.last->output ? 1 : 0];
             const Rows addend =
                 context.isReady(other) ? context.find(other, Form::Floats, context.windowOf(node)) : Rows{};
             if (addend.stride != stride) break;
@@ -147,6 +147,7 @@ Tail tailOf(const Context& context, const Node& node) {
             break;
         }
         tail.nodes.push_back(next);
+        tail.last = next;
     }
     return tail;
 }

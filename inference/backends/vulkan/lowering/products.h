@@ -21,8 +21,7 @@ struct Tail {
     float factor = 1;
     std::array<Rows, 2> addends;
     std::vector<const Node*> nodes;  // that this stands for
-
-    const Node& last(const Node& product) const { return nodes.empty() ? product : *nodes.back(); }
+    const Node* last = nullptr;      // of those, or else the product
 };
 
 // The scaling and the additions that follow a node, as far as they can be fused with it.
