@@ -1,5 +1,6 @@
 add_subdirectory(settings)
 add_subdirectory(history)
+add_subdirectory(keychain)
 add_subdirectory(library)
 add_subdirectory(chat)
 add_subdirectory(planning)

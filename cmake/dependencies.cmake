@@ -12,6 +12,7 @@ if(NOT DRAY_ENGINE_ONLY)
     find_package(CLI11 REQUIRED)
     pkg_check_modules(MD4C REQUIRED IMPORTED_TARGET md4c)
     find_package(Qt6 6.4 REQUIRED COMPONENTS Core DBus Gui Qml Quick Svg Widgets)
+    find_package(Qt6Keychain REQUIRED)
 endif()
 
 if(DRAY_TESTS)

@@ -17,7 +17,7 @@ std::optional<std::string> modelAtHand() {
     const app::Settings settings = savedSettings();
     if (!settings.lastModel.empty() && app::findModel(settings.lastModel)) return settings.lastModel;
 
-    std::vector<app::LocalModel> models = app::listLocalModels(settings.addedModelPaths);
+    std::vector<app::LocalModel> models = app::listLocalModels(settings);
     const uint64_t budget = app::weightBudget(probeMachine().totalRam);
     std::erase_if(models, [&](const app::LocalModel& model) {
         return !model.summary.unsupported.empty() || model.summary.bytes > budget;

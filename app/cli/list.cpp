@@ -11,7 +11,7 @@ namespace dray::cli {
 void listCommand(const Arguments& arguments) {
     Json list = Json::array();
     std::string table;
-    for (const app::LocalModel& model : app::listLocalModels(savedSettings().addedModelPaths)) {
+    for (const app::LocalModel& model : app::listLocalModels(savedSettings())) {
         const ModelSummary& summary = model.summary;
         list.push_back({{"name", model.name},
                         {"path", model.path.string()},

@@ -3,6 +3,6 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${catalogue})
 file(READ ${catalogue} catalogue_text)
 file(CONFIGURE OUTPUT catalogue.inc CONTENT "R\"json(@catalogue_text@)json\"\n" @ONLY)
 
-dray_library(dray_model_library SOURCES catalogue.cpp local_models.cpp resolve.cpp
-             PUBLIC dray_downloader dray_runtime PRIVATE dray_models)
+dray_library(dray_model_library SOURCES catalogue.cpp hub_access.cpp local_models.cpp resolve.cpp
+             PUBLIC dray_downloader dray_runtime dray_settings PRIVATE dray_keychain dray_models)
 target_include_directories(dray_model_library PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

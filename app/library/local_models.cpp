@@ -6,6 +6,7 @@
 
 #include "downloader/cache.h"
 #include "downloader/environment.h"
+#include "inference/core/error.h"
 #include "inference/core/json.h"
 
 namespace dray::app {
@@ -43,7 +44,7 @@ std::vector<fs::path> modelsAt(const fs::path& path) {
 
 }  // namespace
 
-std::vector<LocalModel> listLocalModels(std::span<const fs::path> addedPaths, const std::stop_token& stop) {
+std::vector<LocalModel> listLocalModels(const Settings& settings, const std::stop_token& stop) {
     std::vector<LocalModel> models;
     std::set<fs::path> seen;
     const auto consider = [&](const std::string& name, const fs::path& path, bool needsTemplate) {
@@ -62,12 +63,18 @@ std::vector<LocalModel> listLocalModels(std::span<const fs::path> addedPaths, co
     for (const hub::CachedModel& model : hub::cachedModels(hub::readEnvironment().cache)) {
         consider(model.name, model.path, model.checkpoint);
     }
-    for (const fs::path& added : addedPaths) {
+    for (const fs::path& added : settings.addedModelPaths) {
         if (stop.stop_requested()) break;
         for (const fs::path& path : modelsAt(added)) consider(path.string(), path, false);
     }
     std::ranges::sort(models, {}, &LocalModel::name);
     return models;
 }
+
+uint64_t bytesFreedBy(const LocalModel&) { return 0; }
+
+uint64_t removeModel(const LocalModel& model) { fail(Fault::BadRequest, "Dray does not delete {}.", model.name); }
+
+void forgetModel(Settings& settings, const LocalModel& model) { std::erase(settings.addedModelPaths, model.path); }
 
 }  // namespace dray::app

@@ -1,9 +1,9 @@
 #include "app/library/resolve.h"
 
 #include "app/library/catalogue.h"
+#include "app/library/hub_access.h"
 #include "downloader/cache.h"
 #include "downloader/download.h"
-#include "downloader/error.h"
 #include "inference/core/error.h"
 #include "inference/models/known_checkpoint.h"
 #include "inference/platform/machine.h"
@@ -26,17 +26,26 @@ std::optional<hub::ModelName> hubNameOf(const std::string& argument, const hub::
     return looksLikePath(argument) ? std::nullopt : hub::parseModelName(argument, environment.endpoint);
 }
 
-Fault faultOf(hub::Failure failure) {
-    if (failure == hub::Failure::Stopped) return Fault::Stopped;
-    return failure == hub::Failure::NotFound ? Fault::BadRequest : Fault::Io;
+struct Held {
+    Cache cache;
+    fs::path path;
+};
+
+std::optional<Held> findInCaches(const hub::ModelName& name) {
+    for (const Cache& cache : cachesOf(settingsOrDefaults())) {
+        const auto path = hub::RepositoryCache(cache.folder, name.repository).find(name, budget());
+        if (path) return Held{cache, *path};
+    }
+    return std::nullopt;
 }
 
-fs::path download(const hub::Environment& environment, const hub::ModelName& name, const hub::Control& control,
-                  const hub::ConfigCheck& check = {}) {
+fs::path download(const hub::ModelName& name, const hub::Control& control, const hub::ConfigCheck& check = {}) {
+    hub::Environment environment = hubEnvironment();
+    environment.cache = downloadFolderFor(name);
     try {
         return hub::download(environment, name, budget(), control, check);
     } catch (const hub::Error& error) {
-        throw Error(faultOf(error.failure()), error.what());
+        throw errorFrom(error);
     }
 }
 
@@ -49,7 +58,7 @@ fs::path resolve(const std::string& argument, const hub::Control& control, const
              "There is no file or folder \"{}\". Give a .gguf file, a model's folder, or a Hub name such as {}.",
              argument, trialModel().name);
     }
-    return download(environment, *name, control, check);
+    return download(*name, control, check);
 }
 
 }  // namespace
@@ -61,7 +70,13 @@ std::optional<fs::path> findModel(const std::string& argument) {
     const hub::Environment environment = hub::readEnvironment();
     const auto name = hubNameOf(argument, environment);
     if (!name) return std::nullopt;
-    return hub::RepositoryCache(environment.cache, name->repository).find(*name, budget());
+    const auto held = findInCaches(*name);
+    return held ? std::optional(held->path) : std::nullopt;
+}
+
+fs::path downloadFolderFor(const hub::ModelName& name) {
+    const auto held = findInCaches(name);
+    return held && held->cache.ours ? held->cache.folder : cachesOf(settingsOrDefaults()).front().folder;
 }
 
 fs::path resolveModel(const std::string& argument, const hub::Control& control) {
@@ -81,10 +96,8 @@ fs::path pullModel(const std::string& name, const hub::Control& control) {
              "owner/repo/path/file.gguf or the URL of its page.",
              name);
     }
-    const auto cached = environment.offline
-                            ? hub::RepositoryCache(environment.cache, parsed->repository).find(*parsed, budget())
-                            : std::nullopt;
-    return cached ? *cached : download(environment, *parsed, control);
+    const auto held = environment.offline ? findInCaches(*parsed) : std::nullopt;
+    return held ? held->path : download(*parsed, control);
 }
 
 }  // namespace dray::app

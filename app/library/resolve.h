@@ -5,6 +5,7 @@
 #include <string>
 
 #include "downloader/control.h"
+#include "downloader/model_name.h"
 
 namespace dray::app {
 
@@ -14,7 +15,10 @@ namespace dray::app {
 // Where the model is, if it is on this machine and whole. Never uses the network.
 std::optional<std::filesystem::path> findModel(const std::string& argument);
 
-// The same, but a missing Hub model is downloaded first. A download that was stopped or killed resumes.
+// The chosen download folder; but a model that lies in another of Dray's is brought up to date there.
+std::filesystem::path downloadFolderFor(const hub::ModelName& name);
+
+// The same as findModel, but a missing Hub model is downloaded first. A stopped or killed download resumes.
 std::filesystem::path resolveModel(const std::string& argument, const hub::Control& control = {});
 
 // The same, for a model that is to be run: a checkpoint of an unknown architecture is refused before its weights come.

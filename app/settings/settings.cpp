@@ -5,6 +5,7 @@
 #include <QJsonObject>
 #include <QSaveFile>
 #include <algorithm>
+#include <utility>
 
 #include "app/settings/folders.h"
 #include "inference/core/error.h"
@@ -41,7 +42,37 @@ QJsonObject readOrSetAside(const fs::path& file) {
     }
 }
 
+fs::path readPath(const QJsonValue& value) { return value.toString().toStdString(); }
+
+std::vector<fs::path> readPaths(const QJsonValue& list) {
+    std::vector<fs::path> paths;
+    for (const auto& entry : list.toArray()) paths.push_back(readPath(entry));
+    std::erase(paths, fs::path());
+    return paths;
+}
+
+QString textOf(const fs::path& path) { return QString::fromStdString(path.string()); }
+
+QJsonArray listOf(const std::vector<fs::path>& paths) {
+    QJsonArray list;
+    for (const fs::path& path : paths) list.append(textOf(path));
+    return list;
+}
+
 }  // namespace
+
+void Settings::chooseDownloadFolder(const fs::path& folder) {
+    const fs::path earlier = std::exchange(downloadFolder, folder);
+    if (!earlier.empty()) earlierDownloadFolders.push_back(earlier);
+    std::erase(earlierDownloadFolders, downloadFolder);
+}
+
+void Settings::addModelPath(const fs::path& path) {
+    std::erase_if(forgottenModelPaths, [&](const fs::path& forgotten) {
+        return (forgotten / "").string().starts_with((path / "").string());
+    });
+    if (std::ranges::count(addedModelPaths, path) == 0) addedModelPaths.push_back(path);
+}
 
 ModelSettings Settings::ownSettingsOf(const std::string& model) const {
     const auto found = models.find(model);
@@ -54,9 +85,7 @@ Settings loadSettings(const fs::path& file) {
     settings.theme = static_cast<Theme>(std::max<qsizetype>(0, kThemeNames.indexOf(root["theme"].toString())));
     settings.lastModel = root["last_model"].toString().toStdString();
     settings.sidebarOpen = root["sidebar_open"].toBool(true);
-    for (const auto& path : root["added_model_paths"].toArray()) {
-        if (path.isString()) settings.addedModelPaths.emplace_back(path.toString().toStdString());
-    }
+    settings.addedModelPaths = readPaths(root["added_model_paths"]);
     const QJsonObject window = root["window"].toObject();
     const WindowGeometry geometry{window["x"].toInt(), window["y"].toInt(), window["width"].toInt(),
                                   window["height"].toInt(), window["maximised"].toBool()};
@@ -67,6 +96,14 @@ Settings loadSettings(const fs::path& file) {
         settings.models[name.toStdString()] = readModelSettings(models[name].toObject());
     }
     settings.idleMinutes = std::clamp(root["unload_after_idle_minutes"].toInt(), 0, kMostIdleMinutes);
+    settings.downloadFolder = readPath(root["download_folder"]);
+    settings.earlierDownloadFolders = readPaths(root["earlier_download_folders"]);
+    settings.downloadBytesPerSecond = std::max<qint64>(0, root["download_bytes_per_second"].toInteger());
+    settings.forgottenModelPaths = readPaths(root["forgotten_model_paths"]);
+    const QJsonObject projectors = root["projectors"].toObject();
+    for (const QString& name : projectors.keys()) {
+        if (projectors[name].isString()) settings.projectors[name.toStdString()] = readPath(projectors[name]);
+    }
     return settings;
 }
 
@@ -76,9 +113,7 @@ void saveSettings(const fs::path& file, const Settings& settings) {
     root["theme"] = kThemeNames[static_cast<int>(settings.theme)];
     root["last_model"] = QString::fromStdString(settings.lastModel);
     root["sidebar_open"] = settings.sidebarOpen;
-    QJsonArray paths;
-    for (const fs::path& path : settings.addedModelPaths) paths.append(QString::fromStdString(path.string()));
-    root["added_model_paths"] = paths;
+    root["added_model_paths"] = listOf(settings.addedModelPaths);
     if (const auto& window = settings.window) {
         root["window"] = QJsonObject{{"x", window->x},
                                      {"y", window->y},
@@ -93,8 +128,15 @@ void saveSettings(const fs::path& file, const Settings& settings) {
     }
     root["models"] = models;
     root["unload_after_idle_minutes"] = settings.idleMinutes;
+    root["download_folder"] = textOf(settings.downloadFolder);
+    root["earlier_download_folders"] = listOf(settings.earlierDownloadFolders);
+    root["download_bytes_per_second"] = static_cast<qint64>(settings.downloadBytesPerSecond);
+    root["forgotten_model_paths"] = listOf(settings.forgottenModelPaths);
+    QJsonObject projectors;
+    for (const auto& [name, path] : settings.projectors) projectors[QString::fromStdString(name)] = textOf(path);
+    root["projectors"] = projectors;
 
-    QSaveFile out(QString::fromStdString(file.string()));
+    QSaveFile out(textOf(file));
     if (out.open(QIODevice::WriteOnly) && out.write(QJsonDocument(root).toJson()) >= 0 && out.commit()) return;
     fail(Fault::Io, "Cannot save the settings in {}: {}.", file.string(), out.errorString().toStdString());
 }

@@ -31,6 +31,16 @@ struct Settings {
     std::map<std::string, ModelSettings> models;  // by the name that each was chosen by
     int idleMinutes = 0;                          // before an unused model is unloaded; 0 is never
 
+    std::filesystem::path downloadFolder;  // laid out as a Hugging Face cache; empty for the standard one
+    std::vector<std::filesystem::path> earlierDownloadFolders;
+    uint64_t downloadBytesPerSecond = 0;                      // 0 is no limit
+    std::vector<std::filesystem::path> forgottenModelPaths;   // not listed, although they lie in an added folder
+    std::map<std::string, std::filesystem::path> projectors;  // by LocalModel::name; an empty path is "none"
+
+    // The folder that it replaces is remembered, so that the models there stay listed.
+    void chooseDownloadFolder(const std::filesystem::path& folder);
+    // Also brings back what was forgotten there.
+    void addModelPath(const std::filesystem::path& path);
     ModelSettings ownSettingsOf(const std::string& model) const;
 
     bool operator==(const Settings&) const = default;

@@ -58,6 +58,11 @@ uint64_t numberOf(const fs::path& path, std::string_view label) {
     return std::strtoull(fieldOf(path, label).c_str(), nullptr, 10);
 }
 
+std::filesystem::path programPath() {
+    std::error_code unknown;
+    return std::filesystem::read_symlink("/proc/self/exe", unknown);
+}
+
 Machine withinControlGroups(Machine machine, const fs::path& root) {
     for (const fs::path& group : groupsOf(root, "")) {
         limitMemory(machine, numberOf(group / "memory.max"), numberOf(group / "memory.stat", "anon "));

@@ -29,7 +29,7 @@ ModelList::~ModelList() { stop_.request_stop(); }
 void ModelList::scan() {
     worker_.run(
         [this, settings = preferences_.settings()] {
-            Survey survey{probeMachine(), app::listLocalModels(settings.addedModelPaths, stop_.get_token())};
+            Survey survey{probeMachine(), app::listLocalModels(settings, stop_.get_token())};
             adoptName(survey.local, settings.lastModel);
             survey.offers = app::catalogueFor(survey.machine.totalRam);
             std::erase_if(survey.offers, [](const auto& offer) { return app::findModel(offer.name).has_value(); });
@@ -71,7 +71,9 @@ QVariantList ModelList::suggestions() const {
 QVariantList ModelList::local() const {
     QVariantList entries;
     if (!survey_) return entries;
-    for (const auto& [name, path, summary] : survey_->local) {
+    for (const app::LocalModel& model : survey_->local) {
+        const std::string& name = model.name;
+        const ModelSummary& summary = model.summary;
         const bool usable = summary.unsupported.empty();
         entries.append(QVariant::fromValue(ModelEntry{
             .name = QString::fromStdString(name),

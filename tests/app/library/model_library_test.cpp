@@ -124,7 +124,7 @@ private slots:
         for (const char* name : {"a/chat", "a/base", "a/m:Q8_0", "a/m:Q4_0"}) resolveModel(name);
         fs::remove(fs::canonical(resolveModel("a/gone")));
 
-        const std::vector<LocalModel> models = listLocalModels();
+        const std::vector<LocalModel> models = listLocalModels({});
         QCOMPARE(namesOf(models), "a/chat a/m:Q8_0 ");
         for (const LocalModel& model : models) QCOMPARE(*findModel(model.name), model.path);
         QCOMPARE(models[1].summary.bytes, scene.gguf.size());
@@ -139,7 +139,7 @@ private slots:
         writeCheckpoint(shelf / "checkpoint");
         const std::vector<fs::path> added = {shelf, shelf / "maker/model/m.gguf", scene.folder / "tiny.gguf",
                                              scene.folder / "absent"};
-        QCOMPARE(namesOf(listLocalModels(added)),
+        QCOMPARE(namesOf(listLocalModels({.addedModelPaths = added})),
                  fmt::format("{0}/shelf/checkpoint {0}/shelf/maker/model/m.gguf {0}/tiny.gguf ",
                              scene.folder.path().string()));
     }
