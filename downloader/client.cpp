@@ -10,7 +10,6 @@ namespace {
 
 using nlohmann::json;
 
-constexpr int kMaxRetries = 5;
 constexpr int kMaxPages = 200;
 constexpr uint64_t kMaxWaitSeconds = 600;
 constexpr uint64_t kMaxFileBytes = uint64_t{1} << 44;
@@ -43,14 +42,6 @@ void addFile(const json& entry, std::vector<RepositoryFile>& files) {
     files.push_back({path, size.get<uint64_t>(), isHex(hash, large.is_null() ? 40 : 64) ? hash : std::string()});
 }
 
-std::string nextPage(const Response& response) {
-    const std::string links = response.header("Link");
-    const size_t relation = links.find("rel=\"next\"");
-    const size_t open = links.rfind('<', relation);
-    if (relation == std::string::npos || open == std::string::npos) return {};
-    return links.substr(open + 1, links.find('>', open) - open - 1);
-}
-
 std::string messageOf(const Response& response) {
     std::string message = response.header("X-Error-Message");
     if (message.empty()) message = textOf(member(bodyOf(response), "error"));
@@ -80,19 +71,29 @@ uint64_t startOfBody(const Response& response, const RepositoryFile& file, uint6
 
 }  // namespace
 
+std::string nextPage(const Response& response) {
+    const std::string links = response.header("Link");
+    const size_t relation = links.find("rel=\"next\"");
+    const size_t open = links.rfind('<', relation);
+    if (relation == std::string::npos || open == std::string::npos) return {};
+    return links.substr(open + 1, links.find('>', open) - open - 1);
+}
+
 Client::Client(const Environment& environment, ModelName name, Monitor& monitor)
     : environment_(environment), name_(std::move(name)), monitor_(monitor), http_(environment, monitor) {}
 
 Listing Client::list() {
     const std::string api = fmt::format("{}/api/models/{}", environment_.endpoint, name_.repository);
     Listing listing;
-    listing.commit = textOf(member(bodyOf(getWithRetries(api + "/revision/" + encodeForUrl(name_.revision))), "sha"));
+    const Response info = get(api + "/revision/" + encodeForUrl(name_.revision));
+    listing.info = info.body;
+    listing.commit = textOf(member(bodyOf(info), "sha"));
     if (!isHex(listing.commit, 40)) failNotTheHub(environment_.endpoint);
 
     std::string url = fmt::format("{}/tree/{}?recursive=true", api, listing.commit);
     for (int page = 0; !url.empty(); ++page) {
         if (page == kMaxPages) fail(Failure::BadReply, "{} has too many files to list.", name_.repository);
-        const Response response = getWithRetries(url);
+        const Response response = get(url);
         const json entries = bodyOf(response);
         if (!entries.is_array()) failNotTheHub(environment_.endpoint);
         for (const json& entry : entries) addFile(entry, listing.files);
@@ -122,7 +123,7 @@ void Client::fetch(const std::string& commit, const RepositoryFile& file, uint64
         };
         try {
             const uint64_t last = std::min(offset + environment_.rangeBytes, file.size) - 1;
-            get({.url = url, .range = fmt::format("{}-{}", offset, last), .sink = take});
+            send({.url = url, .range = fmt::format("{}-{}", offset, last), .sink = take});
             if (offset == asked) fail(Failure::Passing, "The server sent none of {}.", file.path);
         } catch (const Error& error) {
             recoverFrom(error);
@@ -130,7 +131,21 @@ void Client::fetch(const std::string& commit, const RepositoryFile& file, uint64
     }
 }
 
-Response Client::get(Request request) {
+std::string Client::read(const std::string& commit, const RepositoryFile& file, uint64_t offset, uint64_t length) {
+    struct Enough {};
+    std::string part;
+    try {
+        fetch(commit, file, offset, [&](std::string_view bytes) {
+            part += bytes.substr(0, length - part.size());
+            if (part.size() == length) throw Enough();
+        });
+    } catch (const Enough&) {
+        return part;
+    }
+    return part;
+}
+
+Response Client::send(Request request) {
     if (!tokenRefused_) request.token = environment_.token;
     Response response = http_.get(request);
     everAnswered_ = true;
@@ -144,10 +159,10 @@ Response Client::get(Request request) {
     return response;
 }
 
-Response Client::getWithRetries(const std::string& url) {
+Response Client::get(const std::string& url) {
     for (failures_ = 0;;) {
         try {
-            return get({.url = url});
+            return send({.url = url});
         } catch (const Error& error) {
             recoverFrom(error);
         }
@@ -173,11 +188,12 @@ void Client::explain(const Response& response) {
              endpoint);
     }
     if (code == "GatedRepo" && environment_.token.empty()) {
-        fail(Failure::NoAccess, "{} is gated and needs a token. Make one at {}/settings/tokens and put it in HF_TOKEN.",
-             repository, endpoint);
+        fail(Failure::NeedsToken,
+             "{} is gated and needs a token. Make one at {}/settings/tokens and put it in HF_TOKEN.", repository,
+             endpoint);
     }
     if (code == "GatedRepo") {
-        fail(Failure::NoAccess, "{0} is gated: accept the terms at {1}/{0}, and try again once access is granted.",
+        fail(Failure::NeedsConsent, "{0} is gated: accept the terms at {1}/{0}, and try again once access is granted.",
              repository, endpoint);
     }
     if (code == "RevisionNotFound") fail(Failure::NotFound, "{} has no revision {}.", repository, name_.revision);
@@ -197,7 +213,8 @@ void Client::recoverFrom(const Error& error) {
     const bool passing =
         error.failure() == Failure::Passing || (error.failure() == Failure::Unreachable && everAnswered_);
     if (!passing) throw error;
-    if (failures_ == kMaxRetries) fail(error.failure(), "{} Try again later: the download will resume.", error.what());
+    if (failures_ == environment_.retries)
+        fail(error.failure(), "{} Try again later: the download will resume.", error.what());
     const std::chrono::milliseconds backOff = environment_.firstRetryDelay * (1 << std::min(failures_++, 3));
     const auto pause = std::max<std::chrono::milliseconds>(backOff, std::exchange(askedToWait_, {}));
     monitor_.setDelay(

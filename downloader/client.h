@@ -14,7 +14,11 @@ namespace dray::hub {
 struct Listing {
     std::string commit;
     std::vector<RepositoryFile> files;  // all with safe paths
+    std::string info;                   // the Hub's JSON about the model
 };
+
+// The URL of the page after this one; empty at the end.
+std::string nextPage(const Response& response);
 
 // The Hub's protocol, for one repository. Every call retries passing faults.
 class Client {
@@ -27,9 +31,13 @@ public:
     void fetch(const std::string& commit, const RepositoryFile& file, uint64_t offset,
                const std::function<void(std::string_view)>& sink);
 
+    // A successful answer from the Hub's API.
+    Response get(const std::string& url);
+    // A part of a file; shorter where the file ends.
+    std::string read(const std::string& commit, const RepositoryFile& file, uint64_t offset, uint64_t length);
+
 private:
-    Response get(Request request);
-    Response getWithRetries(const std::string& url);
+    Response send(Request request);
     [[noreturn]] void explain(const Response& response);
     // Waits before another attempt, or throws if there should be none.
     void recoverFrom(const Error& error);

@@ -64,4 +64,11 @@ void DiskFile::failTo(std::string_view action, int error) const {
          full ? "Free some space and try again: the download will resume." : "HF_HUB_CACHE chooses another folder.");
 }
 
+std::optional<uint64_t> freeSpace(std::filesystem::path path) {
+    std::error_code error;
+    while (!std::filesystem::exists(path, error) && path.has_relative_path()) path = path.parent_path();
+    const std::filesystem::space_info space = std::filesystem::space(path, error);
+    return error || space.capacity == 0 ? std::nullopt : std::optional<uint64_t>(space.available);
+}
+
 }  // namespace dray::hub

@@ -33,4 +33,7 @@ private:
     int descriptor_;
 };
 
+// On the drive that holds `path`, or would. Nothing if that cannot be told.
+std::optional<uint64_t> freeSpace(std::filesystem::path path);
+
 }  // namespace dray::hub

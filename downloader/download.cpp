@@ -153,4 +153,10 @@ fs::path download(const Environment& environment, const ModelName& name, uint64_
     }
 }
 
+void discardParts(const fs::path& cache, const std::string& repository, const Choice& choice) {
+    std::error_code ignored;
+    for (const std::string& hash : choice.hashes)
+        fs::remove(RepositoryCache(cache, repository).partialPath({.hash = hash}), ignored);
+}
+
 }  // namespace dray::hub

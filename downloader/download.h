@@ -18,4 +18,7 @@ using ConfigCheck = std::function<void(const std::filesystem::path&)>;
 std::filesystem::path download(const Environment& environment, const ModelName& name, uint64_t budget,
                                const Control& control = {}, const ConfigCheck& check = {});
 
+// Removes the unfinished files of a download, but for those that another is fetching. Throws hub::Error.
+void discardParts(const std::filesystem::path& cache, const std::string& repository, const Choice& choice);
+
 }  // namespace dray::hub

@@ -11,20 +11,27 @@ namespace dray::hub {
 enum class Failure {
     NotFound,
     NoAccess,
-    Unreachable,  // no connection could be made
-    Passing,      // a fault that may go by itself
+    NeedsToken,    // there is none, or the Hub refused it
+    NeedsConsent,  // the model's terms have not been accepted
+    Unreachable,   // no connection could be made
+    Passing,       // a fault that may go by itself
     BadReply,
     Disk,
+    DiskFull,
     Stopped,  // the caller asked for it
 };
 
 class Error : public std::runtime_error {
 public:
-    Error(Failure failure, const std::string& message) : std::runtime_error(message), failure_(failure) {}
+    Error(Failure failure, const std::string& message, std::string link = {})
+        : std::runtime_error(message), failure_(failure), link_(std::move(link)) {}
     Failure failure() const { return failure_; }
+    // A page that helps, such as a gated model's; may be empty.
+    const std::string& link() const { return link_; }
 
 private:
     Failure failure_;
+    std::string link_;
 };
 
 template <typename... Args>

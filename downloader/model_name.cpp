@@ -28,19 +28,6 @@ std::string_view takeSegment(std::string_view& text) {
     return segment;
 }
 
-std::string decodeFromUrl(std::string_view text) {
-    std::string result;
-    for (size_t at = 0; at < text.size(); ++at) {
-        const char* digits = text.data() + at + 1;
-        unsigned char byte = 0;
-        const bool escape =
-            text[at] == '%' && at + 2 < text.size() && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-        result += escape ? static_cast<char>(byte) : text[at];
-        if (escape) at += 2;
-    }
-    return result;
-}
-
 // If `text` is a URL on the Hub, what follows the host.
 std::optional<std::string_view> pathOfHubUrl(std::string_view text, std::string_view endpoint) {
     if (text.starts_with(std::string(endpoint) + '/')) return text.substr(endpoint.size() + 1);
@@ -111,6 +98,19 @@ std::string encodeForUrl(std::string_view text, std::string_view kept) {
         } else {
             result += fmt::format("%{:02X}", static_cast<unsigned char>(c));
         }
+    }
+    return result;
+}
+
+std::string decodeFromUrl(std::string_view text) {
+    std::string result;
+    for (size_t at = 0; at < text.size(); ++at) {
+        const char* digits = text.data() + at + 1;
+        unsigned char byte = 0;
+        const bool escape =
+            text[at] == '%' && at + 2 < text.size() && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+        result += escape ? static_cast<char>(byte) : text[at];
+        if (escape) at += 2;
     }
     return result;
 }

@@ -23,5 +23,6 @@ bool isSafePath(std::string_view path);
 
 // Percent-encodes all but the unreserved characters and those in `kept`.
 std::string encodeForUrl(std::string_view text, std::string_view kept = {});
+std::string decodeFromUrl(std::string_view text);
 
 }  // namespace dray::hub

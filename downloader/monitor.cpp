@@ -32,6 +32,11 @@ void Monitor::report() {
     lastReport_ = now;
     recentSeconds_ += seconds;
     progress_.bytesPerSecond = progress_.delay.empty() && recentSeconds_ > 0 ? recentBytes_ / recentSeconds_ : 0;
+    progress_.secondsLeft.reset();
+    if (progress_.bytesPerSecond >= 1) {
+        progress_.secondsLeft =
+            std::ceil(static_cast<double>(progress_.total - progress_.done) / progress_.bytesPerSecond);
+    }
     const double fade = std::exp(-seconds / kSpeedWindowSeconds);
     recentBytes_ *= fade;
     recentSeconds_ *= fade;

@@ -1,4 +1,5 @@
-dray_library(dray_fake_hub SOURCES ../support/fake_hub.cpp PRIVATE dray_test_support PkgConfig::HTTPLIB)
+dray_library(dray_fake_hub SOURCES ../support/fake_hub.cpp ../support/fake_hub_api.cpp
+             PRIVATE Qt6::Core OpenSSL::SSL PkgConfig::HTTPLIB)
 target_compile_options(dray_fake_hub PRIVATE -O0)
 
 dray_test(hub_names LINKS dray_downloader)

@@ -1,13 +1,12 @@
 #include "tests/support/fake_hub.h"
 
 #include <httplib.h>
+#include <openssl/evp.h>
 
-#include <QCryptographicHash>
-#include <QJsonArray>
-#include <QJsonDocument>
-#include <QJsonObject>
+#include <QByteArray>
+#include <utility>
 
-#include "tests/support/support.h"
+#include "tests/support/fake_hub_api.h"
 
 namespace dray::test {
 namespace {
@@ -16,23 +15,16 @@ using httplib::Request;
 using httplib::Response;
 using namespace std::chrono_literals;
 
-constexpr size_t kPageLength = 4;
-constexpr size_t kPieceBytes = 16 << 10;
+constexpr size_t kSlowPieceBytes = 16 << 10;
+constexpr size_t kPieceBytes = 256 << 10;
+constexpr size_t kThreads = 16;  // a kept connection holds one
 
-std::string hashOf(const std::string& bytes, QCryptographicHash::Algorithm algorithm) {
-    return QCryptographicHash::hash(QByteArrayView(bytes), algorithm).toHex().toStdString();
+std::string hashOf(const std::string& bytes, const EVP_MD* kind) {
+    std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
+    unsigned length = 0;
+    EVP_Digest(bytes.data(), bytes.size(), digest.data(), &length, kind, nullptr);
+    return QByteArray(reinterpret_cast<const char*>(digest.data()), length).toHex().toStdString();
 }
-
-struct Blob {
-    std::string bytes;
-    bool large = false;
-    std::string hash;
-};
-
-struct Commit {
-    std::string hash;
-    std::map<std::string, std::shared_ptr<const Blob>> files;
-};
 
 void refuse(Response& response, int status, const std::string& header, const std::string& value) {
     response.status = status;
@@ -42,19 +34,26 @@ void refuse(Response& response, int status, const std::string& header, const std
 // A server on a port of its own, which hands every request to one function.
 class Listener {
 public:
-    explicit Listener(const httplib::Server::Handler& handler) {
-        server_.Get(".*", handler);
-        server_.set_tcp_nodelay(true);
-        port_ = server_.bind_to_any_port("127.0.0.1");
+    Listener(const FakeHub::Identity& identity, const httplib::Server::Handler& handler)
+        : secure_(!identity.key.empty()),
+          server_(secure_ ? std::make_unique<httplib::SSLServer>(identity.certificate.c_str(), identity.key.c_str())
+                          : std::make_unique<httplib::Server>()) {
+        server_->Get(".*", handler);
+        server_->set_tcp_nodelay(true);
+        server_->set_keep_alive_max_count(1000);
+        server_->set_write_timeout(60s);
+        server_->new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
+        port_ = server_->bind_to_any_port("127.0.0.1");
         if (port_ < 0) throw std::runtime_error("Cannot listen on loopback.");
-        thread_ = std::jthread([this] { server_.listen_after_bind(); });
-        while (!server_.is_running()) std::this_thread::sleep_for(1ms);
+        thread_ = std::jthread([this] { server_->listen_after_bind(); });
+        while (!server_->is_running()) std::this_thread::sleep_for(1ms);
     }
-    ~Listener() { server_.stop(); }
-    std::string url() const { return "http://127.0.0.1:" + std::to_string(port_); }
+    ~Listener() { server_->stop(); }
+    std::string url() const { return (secure_ ? "https://127.0.0.1:" : "http://127.0.0.1:") + std::to_string(port_); }
 
 private:
-    httplib::Server server_;
+    bool secure_;
+    std::unique_ptr<httplib::Server> server_;
     int port_ = 0;
     std::jthread thread_;
 };
@@ -63,102 +62,146 @@ private:
 
 class FakeHub::Site {
 public:
+    explicit Site(const Identity& identity)
+        : content(identity, [this](const Request& request, Response& response) { answer(request, response, false); }),
+          hub(identity, [this](const Request& request, Response& response) { answer(request, response, true); }) {}
+
     std::mutex mutex;
     Behaviour behaviour;
     std::atomic<int> behaviourChanges = 0;
-    std::map<std::string, Commit> repositories;
-    std::map<std::string, std::shared_ptr<const Blob>> blobs;
+    FakeRepositories repositories;
+    std::map<std::string, std::shared_ptr<const FakeBlob>> blobs;
+    std::vector<int> linkUses;  // by signature
     std::vector<Call> calls;
     uint64_t weightBytesSent = 0;
-    Listener content{[this](const Request& request, Response& response) { answer(request, response, false); }};
-    Listener hub{[this](const Request& request, Response& response) { answer(request, response, true); }};
+    Listener content;
+    Listener hub;
 
 private:
     void answer(const Request& request, Response& response, bool toHub) {
         const std::scoped_lock lock(mutex);
         const std::string authorization = request.get_header_value("Authorization");
-        calls.push_back({request.path, request.get_header_value("Range"), authorization, toHub});
+        std::string query;
+        for (const auto& [key, value] : request.params)
+            query.append(query.empty() ? "" : "&").append(key).append("=").append(value);
+        calls.push_back(
+            {request.path, request.get_header_value("Range"), authorization, toHub, query, request.remote_port});
         // The library would apply ranges by itself, and always correctly.
         const httplib::Ranges ranges = std::exchange(const_cast<Request&>(request).ranges, {});
 
         if (!behaviour.portalPage.empty()) return response.set_content(behaviour.portalPage, "text/html");
-        if (!toHub) return send(blobs.at(request.path.substr(1)), ranges, response);
+        if (behaviour.down) return refuse(response, 503, "X-Error-Message", "Down for now");
+        if (!toHub && !request.path.starts_with("/api/")) return answerSignedLink(request, ranges, response);
         if (authorization == "Bearer expired") {
             return refuse(response, 401, "X-Error-Message", "Invalid credentials in Authorization header");
         }
-        const bool allowed = behaviour.acceptedToken.empty() || authorization == "Bearer " + behaviour.acceptedToken;
-        for (const auto& [name, commit] : repositories) {
-            const std::string api = "/api/models/" + name;
-            if (request.path == api + "/revision/main") {
-                return response.set_content(R"({"id": ")" + name + R"(", "sha": ")" + commit.hash + "\"}",
-                                            "application/json");
-            }
-            if (request.path == api + "/tree/" + commit.hash) return list(commit, allowed, request, response);
-            const std::string resolve = "/" + name + "/resolve/" + commit.hash + "/";
-            if (!request.path.starts_with(resolve)) continue;
-            if (!allowed) return refuse(response, authorization.empty() ? 401 : 403, "X-Error-Code", "GatedRepo");
-            const auto& blob = commit.files.at(request.path.substr(resolve.size()));
-            return blob->large ? redirect(*blob, response) : send(blob, ranges, response);
+        if (request.path == "/api/models") {
+            if (behaviour.refusesSearch) return refuse(response, 403, "X-Error-Message", "Forbidden");
+            return sendPage(searchPage(repositories, behaviour.searchPageLength, request.params), request, response);
+        }
+        for (const auto& [name, repository] : repositories) {
+            const bool api = request.path.starts_with("/api/models/");
+            const std::string prefix = (api ? "/api/models/" : "/") + name;
+            if (repository.commits.empty() || !(request.path + '/').starts_with(prefix + '/')) continue;
+            return answerFor(name, request.path.substr(prefix.size()), request, ranges, response);
         }
         refuse(response, 401, "X-Error-Code", "RepoNotFound");
     }
 
-    void list(const Commit& commit, bool allowed, const Request& request, Response& response) const {
-        const size_t first = request.has_param("cursor") ? std::stoul(request.get_param_value("cursor")) : 0;
-        QJsonArray entries;
-        for (auto file = std::next(commit.files.begin(), first); file != commit.files.end(); ++file) {
-            if (entries.size() == kPageLength) {
-                const std::string next = hub.url() + request.path + "?cursor=" + std::to_string(first + kPageLength);
-                response.set_header("Link", "<" + next + ">; rel=\"next\"");
-                break;
-            }
-            const Blob& blob = *file->second;
-            const QString hash = QString::fromStdString(blob.hash);
-            const auto size = static_cast<qint64>(behaviour.listedSize.value_or(blob.bytes.size()));
-            QJsonObject entry{{"type", "file"}, {"path", file->first.c_str()}, {"size", size}, {"oid", hash.left(40)}};
-            if (blob.large) entry["lfs"] = QJsonObject{{"oid", allowed ? hash : QString(64, '*')}, {"size", size}};
-            entries.append(entry);
+    // `tail` is empty, or /ROUTE/REVISION[/PATH].
+    void answerFor(const std::string& name, const std::string& tail, const Request& request,
+                   const httplib::Ranges& ranges, Response& response) {
+        std::istringstream parts(tail);
+        std::string route, revision, path;
+        std::getline(std::getline(std::getline(parts.ignore(), route, '/'), revision, '/'), path);
+        const FakeRepository& repository = repositories.at(name);
+        const auto commit = revision.empty() || revision == "main"
+                                ? repository.commits.end() - 1
+                                : std::ranges::find(repository.commits, revision, &FakeCommit::hash);
+        if (commit == repository.commits.end()) return refuse(response, 404, "X-Error-Code", "RevisionNotFound");
+
+        const std::string authorization = request.get_header_value("Authorization");
+        const bool gated = repository.details.gated || !behaviour.acceptedToken.empty();
+        const bool allowed = !gated || authorization == "Bearer " + behaviour.acceptedToken;
+        if (route.empty() || route == "revision") {
+            return sendPage(modelPage(name, repository.details, *commit, gated, request.params), request, response);
         }
-        response.set_content(QJsonDocument(entries).toJson().toStdString(), "application/json");
+        if (route == "tree") {
+            return sendPage(treePage(*commit, !allowed, behaviour.listedSize, request.params), request, response);
+        }
+        // A gated model's card is public.
+        if (!allowed && path != "README.md") {
+            return refuse(response, authorization.empty() ? 401 : 403, "X-Error-Code", "GatedRepo");
+        }
+        response.set_header("X-Repo-Commit", commit->hash);
+        if (route != "resolve" || !commit->files.contains(path)) {
+            return refuse(response, 404, "X-Error-Code", "EntryNotFound");
+        }
+        const auto& blob = commit->files.at(path);
+        blob->large && !behaviour.servesItself ? redirect(*blob, response) : send(blob, ranges, response);
     }
 
-    void redirect(const Blob& blob, Response& response) {
+    void sendPage(const FakePage& page, const Request& request, Response& response) const {
+        if (page.nextCursor) {
+            httplib::Params query = request.params;
+            query.erase("cursor");
+            query.emplace("cursor", std::to_string(*page.nextCursor));
+            const std::string next = (behaviour.pagesElsewhere ? content : hub).url() +
+                                     httplib::append_query_params(request.path.c_str(), query);
+            response.set_header("Link", "<" + next + ">; rel=\"next\"");
+        }
+        response.set_content(page.json, "application/json");
+    }
+
+    void redirect(const FakeBlob& blob, Response& response) {
         if (behaviour.refusals.empty()) {
-            return response.set_redirect(behaviour.redirectTo.empty() ? content.url() + "/" + blob.hash
-                                                                      : behaviour.redirectTo);
+            const std::string link = content.url() + "/" + blob.hash + "?signature=" + std::to_string(linkUses.size());
+            linkUses.push_back(0);
+            response.set_header("X-Linked-Etag", '"' + blob.hash + '"');
+            response.set_header("X-Linked-Size", std::to_string(blob.bytes.size()));
+            return response.set_redirect(behaviour.redirectTo.empty() ? link : behaviour.redirectTo);
         }
         response.status = behaviour.refusals.front();
         if (response.status == 429) response.set_header("RateLimit", "\"resolvers\";r=0;t=0");
         behaviour.refusals.erase(behaviour.refusals.begin());
     }
 
-    void send(const std::shared_ptr<const Blob>& blob, const httplib::Ranges& ranges, Response& response) {
+    void answerSignedLink(const Request& request, const httplib::Ranges& ranges, Response& response) {
+        const int uses = ++linkUses.at(std::stoul(request.get_param_value("signature")));
+        if (uses <= behaviour.linkUses.value_or(uses)) return send(blobs.at(request.path.substr(1)), ranges, response);
+        response.status = 403;
+        response.set_content("<Error>Request has expired</Error>", "text/xml");
+    }
+
+    void send(const std::shared_ptr<const FakeBlob>& blob, const httplib::Ranges& ranges, Response& response) {
         const size_t size = blob->bytes.size();
         size_t first = 0;
         size_t last = size - 1;
         response.status = 200;
+        response.set_header("ETag", '"' + blob->hash + '"');
+        if (size == 0) return;
         if (!ranges.empty() && !behaviour.ignoresRanges) {
             first = ranges[0].first;
             last = std::min<size_t>(ranges[0].second, last);
+            if (first > last) return refuse(response, 416, "Content-Range", "bytes */" + std::to_string(size));
             response.status = 206;
-            response.set_header("Content-Range",
-                                QString("bytes %1-%2/%3").arg(first).arg(last).arg(size).toStdString());
+            response.set_header("Content-Range", "bytes " + std::to_string(first) + '-' + std::to_string(last) + '/' +
+                                                     std::to_string(size));
         }
-        response.set_content_provider(last + 1 - first, "application/octet-stream",
-                                      [this, blob, first, changes = behaviourChanges.load()](
-                                          size_t offset, size_t length, httplib::DataSink& sink) {
-                                          if (blob->large)
-                                              return sendWeights(*blob, first + offset, length, changes, sink);
-                                          return sink.write(blob->bytes.data() + first + offset, length);
-                                      });
+        const auto provide = [this, blob, first, changes = behaviourChanges.load()](size_t offset, size_t length,
+                                                                                    httplib::DataSink& sink) {
+            if (blob->large) return sendWeights(*blob, first + offset, length, changes, sink);
+            return sink.write(blob->bytes.data() + first + offset, length);
+        };
+        response.set_content_provider(last + 1 - first, "application/octet-stream", provide);
     }
 
     // A change of behaviour ends the transfers from before it, so one whose client has gone counts no more bytes.
-    bool sendWeights(const Blob& blob, size_t at, size_t length, int changes, httplib::DataSink& sink) {
+    bool sendWeights(const FakeBlob& blob, size_t at, size_t length, int changes, httplib::DataSink& sink) {
         std::unique_lock lock(mutex);
         if (behaviourChanges != changes) return false;
         const Behaviour now = behaviour;
-        length = std::min(length, kPieceBytes);
+        length = std::min(length, now.bytesPerSecond > 0 ? kSlowPieceBytes : kPieceBytes);
         for (std::optional<uint64_t>* fault : {&behaviour.cutAt, &behaviour.stallAt}) {
             if (*fault > at) length = std::min(length, **fault - at);
             if (*fault == at) fault->reset();
@@ -170,13 +213,16 @@ private:
         while (now.stallAt == at && behaviourChanges == changes) std::this_thread::sleep_for(5ms);
         if (faulty) return false;
         if (now.bytesPerSecond > 0) std::this_thread::sleep_for(1'000'000us * length / now.bytesPerSecond);
+        if (!now.corrupts) return sink.write(blob.bytes.data() + at, length);
         std::string piece = blob.bytes.substr(at, length);
-        if (now.corrupts) piece[0] ^= 1;
+        piece[0] ^= 1;
         return sink.write(piece.data(), piece.size());
     }
 };
 
-FakeHub::FakeHub() : site_(std::make_unique<Site>()) {}
+FakeHub::FakeHub(const Identity& identity) : site_(std::make_unique<Site>(identity)) {}
+
+FakeHub::FakeHub() : FakeHub(Identity()) {}
 
 FakeHub::~FakeHub() { behave({}); }
 
@@ -193,26 +239,34 @@ void FakeHub::use(const std::filesystem::path& home) const {
     qputenv("no_proxy", "127.0.0.1");
 }
 
-std::string FakeHub::publish(const std::string& repository, const Files& files) {
+std::string FakeHub::publish(const std::string& repository, Files files) {
     const std::scoped_lock lock(site_->mutex);
-    Commit commit{.hash = hashOf(repository + site_->repositories[repository].hash, QCryptographicHash::Sha1)};
-    for (const auto& [path, bytes] : files) {
-        const bool large = path.ends_with(".gguf") || path.ends_with(".safetensors");
-        const std::string hash =
-            large ? hashOf(bytes, QCryptographicHash::Sha256)
-                  : hashOf("blob " + std::to_string(bytes.size()) + '\0' + bytes, QCryptographicHash::Sha1);
-        site_->blobs[hash] = commit.files[path] = std::make_shared<Blob>(Blob{bytes, large, hash});
+    std::vector<FakeCommit>& commits = site_->repositories[repository].commits;
+    FakeCommit commit{.hash = hashOf(repository + (commits.empty() ? "" : commits.back().hash), EVP_sha1())};
+    for (auto& [path, bytes] : files) {
+        const bool large = path.find(".gguf") != std::string::npos || path.ends_with(".safetensors");
+        const std::string hash = large ? hashOf(bytes, EVP_sha256())
+                                       : hashOf("blob " + std::to_string(bytes.size()) + '\0' + bytes, EVP_sha1());
+        site_->blobs[hash] = commit.files[path] = std::make_shared<FakeBlob>(FakeBlob{std::move(bytes), large, hash});
     }
-    site_->repositories[repository] = commit;
+    commits.push_back(commit);
     return commit.hash;
 }
 
 std::string FakeHub::publishFolder(const std::string& repository, const std::filesystem::path& folder) {
     Files files;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
-        if (entry.is_regular_file()) files[entry.path().lexically_relative(folder).string()] = readFile(entry.path());
+        if (!entry.is_regular_file()) continue;
+        std::string& bytes = files[entry.path().lexically_relative(folder).string()];
+        bytes.resize(entry.file_size());
+        std::ifstream(entry.path(), std::ios::binary).read(bytes.data(), std::ssize(bytes));
     }
-    return publish(repository, files);
+    return publish(repository, std::move(files));
+}
+
+void FakeHub::describe(const std::string& repository, const Details& details) {
+    const std::scoped_lock lock(site_->mutex);
+    site_->repositories[repository].details = details;
 }
 
 void FakeHub::behave(const Behaviour& behaviour) {
@@ -232,7 +286,7 @@ uint64_t FakeHub::weightBytesSent() const {
 }
 
 std::string FakeHub::deadUrl() {
-    return Listener([](const Request&, Response&) {}).url();
+    return Listener({}, [](const Request&, Response&) {}).url();
 }
 
 }  // namespace dray::test
