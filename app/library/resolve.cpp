@@ -63,6 +63,10 @@ fs::path resolve(const std::string& argument, const hub::Control& control, const
 
 }  // namespace
 
+std::optional<hub::ModelName> hubNameOf(const std::string& argument) {
+    return hubNameOf(argument, hub::readEnvironment());
+}
+
 std::optional<fs::path> findModel(const std::string& argument) {
     // A link that leads nowhere, or a folder that is closed to us, is for the reader of the file to explain.
     std::error_code error;

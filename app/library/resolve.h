@@ -12,6 +12,9 @@ namespace dray::app {
 // A model argument is a file, a folder, or a Hub name: `owner/repo[:QUANT]`, `owner/repo/path/file.gguf` or a Hub URL.
 // These calls block, may run on any thread, and throw dray::Error (Fault::Stopped when they are stopped).
 
+// Null if the argument is no Hub name, or is meant as a path.
+std::optional<hub::ModelName> hubNameOf(const std::string& argument);
+
 // Where the model is, if it is on this machine and whole. Never uses the network.
 std::optional<std::filesystem::path> findModel(const std::string& argument);
 
