@@ -21,6 +21,13 @@ bool isRepositoryWord(std::string_view word) {
            word.find("..") == std::string_view::npos;
 }
 
+// The parts of the site whose addresses look like an owner's.
+bool isSection(std::string_view word) {
+    constexpr auto kSections = std::to_array<std::string_view>(
+        {"datasets", "spaces", "collections", "papers", "blog", "docs", "settings", "search"});
+    return std::ranges::count(kSections, word) > 0;
+}
+
 // Removes and returns the text before the next slash.
 std::string_view takeSegment(std::string_view& text) {
     const std::string_view segment = text.substr(0, text.find('/'));
@@ -30,11 +37,17 @@ std::string_view takeSegment(std::string_view& text) {
 
 // If `text` is a URL on the Hub, what follows the host.
 std::optional<std::string_view> pathOfHubUrl(std::string_view text, std::string_view endpoint) {
-    if (text.starts_with(std::string(endpoint) + '/')) return text.substr(endpoint.size() + 1);
+    if (!endpoint.empty() && text.starts_with(std::string(endpoint) + '/')) return text.substr(endpoint.size() + 1);
     if (text.starts_with("https://") || text.starts_with("http://")) text = after(text, "://");
     constexpr std::array<std::string_view, 3> kHosts = {"HUGGINGFACE.CO", "WWW.HUGGINGFACE.CO", "HF.CO"};
     if (std::ranges::count(kHosts, upperCase(takeSegment(text))) == 0) return std::nullopt;
     return text;
+}
+
+std::string parameterOf(std::string_view query, std::string_view key) {
+    const std::string marked = fmt::format("&{}", query);
+    const std::string_view value = after(marked, fmt::format("&{}=", key));
+    return std::string(value.substr(0, value.find('&')));
 }
 
 // Reads what follows the repository in a URL. Its other pages, such as discussions, stand for the model as a whole.
@@ -44,8 +57,8 @@ void readUrlTail(std::string_view tail, std::string_view query, ModelName& name)
         name.revision = decodeFromUrl(takeSegment(tail));
         name.path = decodeFromUrl(tail);
     }
-    const std::string_view shown = after(query, "show_file_info=");
-    if (!shown.empty()) name.path = decodeFromUrl(shown.substr(0, shown.find('&')));
+    if (const std::string shown = parameterOf(query, "show_file_info"); !shown.empty())
+        name.path = decodeFromUrl(shown);
 }
 
 }  // namespace
@@ -66,7 +79,7 @@ std::optional<ModelName> parseModelName(std::string_view text, std::string_view 
     const std::string_view labelled = takeSegment(text);
     const std::string_view repository = labelled.substr(0, labelled.find(':'));
     if (!isRepositoryWord(owner) || !isRepositoryWord(repository)) return std::nullopt;
-    if (url && (owner == "datasets" || owner == "spaces" || owner == "collections")) return std::nullopt;
+    if (url && (isSection(owner) || repository == "models")) return std::nullopt;
 
     ModelName name{.repository = fmt::format("{}/{}", owner, repository), .label = std::string(after(labelled, ":"))};
     if (name.label == "latest") name.label.clear();
@@ -78,6 +91,18 @@ std::optional<ModelName> parseModelName(std::string_view text, std::string_view 
     const bool sound = std::ranges::all_of(name.label, isWordCharacter) && isSafePath(name.revision) &&
                        (name.path.empty() || isSafePath(name.path));
     return sound ? std::optional(name) : std::nullopt;
+}
+
+std::optional<ListPage> parseListUrl(std::string_view text, std::string_view endpoint) {
+    const auto url = pathOfHubUrl(trimmed(text), endpoint);
+    if (!url) return std::nullopt;
+    std::string_view path = url->substr(0, url->find_first_of("?#"));
+    const std::string_view first = takeSegment(path);
+    std::string words = parameterOf(after(url->substr(0, url->find('#')), "?"), "search");
+    std::ranges::replace(words, '+', ' ');
+    if (first.empty() || first == "models") return ListPage{decodeFromUrl(words)};
+    const bool ownersPage = isRepositoryWord(first) && !isSection(first) && (path.empty() || path == "models");
+    return ownersPage ? std::optional(ListPage{decodeFromUrl(words), std::string(first)}) : std::nullopt;
 }
 
 bool isSafePath(std::string_view path) {

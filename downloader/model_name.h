@@ -18,6 +18,15 @@ struct ModelName {
 // Reads `owner/repo[:LABEL]`, `owner/repo/path`, or the URL of a model on the Hub or on the mirror at `endpoint`.
 std::optional<ModelName> parseModelName(std::string_view text, std::string_view endpoint);
 
+// A page of the Hub that lists models: a search, or an owner's page.
+struct ListPage {
+    std::string words;
+    std::string owner;
+
+    bool operator==(const ListPage&) const = default;
+};
+std::optional<ListPage> parseListUrl(std::string_view text, std::string_view endpoint);
+
 // Whether a path from outside stays within the folder that it is joined to, on any system.
 bool isSafePath(std::string_view path);
 

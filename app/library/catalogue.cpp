@@ -1,6 +1,7 @@
 #include "app/library/catalogue.h"
 
 #include <nlohmann/json.hpp>
+#include <utility>
 
 namespace dray::app {
 namespace {
@@ -9,23 +10,34 @@ constexpr std::string_view kCatalogue =
 #include "catalogue.inc"
     ;
 
+// The file lists them smallest first, and marks every one that may be recommended.
+std::vector<CatalogueModel> readCatalogue(bool firstRun) {
+    std::vector<CatalogueModel> models;
+    for (const nlohmann::json& entry : nlohmann::json::parse(kCatalogue)) {
+        if (firstRun && !entry.value("firstRun", true)) continue;
+        models.push_back({.name = entry.at("name"),
+                          .title = entry.at("title"),
+                          .description = entry.at("description"),
+                          .bytes = entry.value("megabytes", uint64_t{0}) * 1'000'000,
+                          .trial = entry.value("trial", false),
+                          .recommended = firstRun && entry.value("recommended", false)});
+    }
+    return models;
+}
+
 }  // namespace
 
-// The file lists them smallest first, and marks every one that may be recommended.
+std::vector<CatalogueModel> wholeCatalogue() { return readCatalogue(false); }
+
 std::vector<CatalogueModel> catalogueFor(uint64_t totalRam) {
-    std::vector<CatalogueModel> models;
-    size_t best = 0;
-    for (const nlohmann::json& entry : nlohmann::json::parse(kCatalogue)) {
-        const CatalogueModel model{.name = entry.at("name"),
-                                   .title = entry.at("title"),
-                                   .description = entry.at("description"),
-                                   .bytes = entry.at("megabytes").get<uint64_t>() * 1'000'000,
-                                   .trial = entry.value("trial", false)};
-        if (!model.trial && model.bytes > weightBudget(totalRam)) continue;
-        if (entry.value("recommended", false)) best = models.size();
-        models.push_back(model);
+    std::vector<CatalogueModel> models = readCatalogue(true);
+    std::erase_if(models,
+                  [&](const CatalogueModel& model) { return !model.trial && model.bytes > weightBudget(totalRam); });
+    CatalogueModel* best = &models.front();
+    for (CatalogueModel& model : models) {
+        if (std::exchange(model.recommended, false)) best = &model;
     }
-    models.at(best).recommended = true;
+    best->recommended = true;
     return models;
 }
 

@@ -1,11 +1,11 @@
 #include "app/library/resolve.h"
 
 #include "app/library/catalogue.h"
+#include "app/library/choice.h"
 #include "app/library/hub_access.h"
 #include "downloader/cache.h"
 #include "downloader/download.h"
 #include "inference/core/error.h"
-#include "inference/models/known_checkpoint.h"
 #include "inference/platform/machine.h"
 
 namespace dray::app {
@@ -39,17 +39,18 @@ std::optional<Held> findInCaches(const hub::ModelName& name) {
     return std::nullopt;
 }
 
-fs::path download(const hub::ModelName& name, const hub::Control& control, const hub::ConfigCheck& check = {}) {
+fs::path download(const hub::ModelName& name, const hub::Control& control, Purpose purpose) {
     hub::Environment environment = hubEnvironment();
-    environment.cache = downloadFolderFor(name);
+    const hub::ModelName settled = settleName(environment, name, purpose, control.stop);
+    environment.cache = downloadFolderFor(settled);
     try {
-        return hub::download(environment, name, budget(), control, check);
+        return hub::download(environment, settled, budget(), control);
     } catch (const hub::Error& error) {
         throw errorFrom(error);
     }
 }
 
-fs::path resolve(const std::string& argument, const hub::Control& control, const hub::ConfigCheck& check) {
+fs::path resolve(const std::string& argument, const hub::Control& control, Purpose purpose) {
     if (const auto path = findModel(argument)) return *path;
     const hub::Environment environment = hub::readEnvironment();
     const auto name = hubNameOf(argument, environment);
@@ -58,7 +59,7 @@ fs::path resolve(const std::string& argument, const hub::Control& control, const
              "There is no file or folder \"{}\". Give a .gguf file, a model's folder, or a Hub name such as {}.",
              argument, trialModel().name);
     }
-    return download(*name, control, check);
+    return download(*name, control, purpose);
 }
 
 }  // namespace
@@ -84,11 +85,11 @@ fs::path downloadFolderFor(const hub::ModelName& name) {
 }
 
 fs::path resolveModel(const std::string& argument, const hub::Control& control) {
-    return resolve(argument, control, {});
+    return resolve(argument, control, Purpose::Keep);
 }
 
 fs::path resolveRunnableModel(const std::string& argument, const hub::Control& control) {
-    return resolve(argument, control, requireKnownCheckpoint);
+    return resolve(argument, control, Purpose::Run);
 }
 
 fs::path pullModel(const std::string& name, const hub::Control& control) {
@@ -101,7 +102,7 @@ fs::path pullModel(const std::string& name, const hub::Control& control) {
              name);
     }
     const auto held = environment.offline ? findInCaches(*parsed) : std::nullopt;
-    return held ? held->path : download(*parsed, control);
+    return held ? held->path : download(*parsed, control, Purpose::Keep);
 }
 
 }  // namespace dray::app

@@ -24,7 +24,7 @@ std::filesystem::path downloadFolderFor(const hub::ModelName& name);
 // The same as findModel, but a missing Hub model is downloaded first. A stopped or killed download resumes.
 std::filesystem::path resolveModel(const std::string& argument, const hub::Control& control = {});
 
-// The same, for a model that is to be run: a checkpoint of an unknown architecture is refused before its weights come.
+// The same, for a model that is to be run: one that Dray cannot run is refused before its weights come.
 std::filesystem::path resolveRunnableModel(const std::string& argument, const hub::Control& control = {});
 
 // Brings a Hub model up to date, fetching only the files that are missing or have changed.

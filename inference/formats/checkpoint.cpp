@@ -106,7 +106,7 @@ struct Slices {
     std::map<int, Weight> byRank;
 };
 
-void readTensors(ModelSource& source) {
+void addTensors(ModelSource& source, std::vector<ContainerFile> files) {
     const auto add = [](auto& weights, const auto& key, const Weight& weight, const fs::path& path) {
         if (!weights.emplace(key, weight).second) {
             fail(Fault::BadFile, "{} repeats the tensor {}, which another file holds.", path.string(), weight.name);
@@ -114,8 +114,9 @@ void readTensors(ModelSource& source) {
     };
     std::map<std::string, Slices> sliced;
     int ranks = 0;
-    for (const fs::path& path : tensorFiles(source.folder)) {
-        const ContainerFile file = readSafetensors(path);
+    for (ContainerFile& next : files) {
+        const ContainerFile file = std::move(next);
+        const fs::path& path = file.path;
         const std::optional<int> rank = rankOf(path);
         ranks = std::max(ranks, rank.value_or(0) + 1);
         source.bytes += file.bytes;
@@ -133,9 +134,7 @@ void readTensors(ModelSource& source) {
     for (auto& [name, slices] : sliced) add(source.weights, name, slices.stack(name, ranks), slices.anyFile);
 }
 
-}  // namespace
-
-ModelSource openCheckpoint(const fs::path& folder) {
+ModelSource readConfiguration(const fs::path& folder) {
     std::error_code ignored;
     const fs::path configPath = folder / "config.json";
     if (!fs::exists(configPath, ignored)) {
@@ -147,8 +146,23 @@ ModelSource openCheckpoint(const fs::path& folder) {
 
     ModelSource source{.container = Container::Checkpoint, .path = folder, .folder = folder};
     flatten(config, "config", source.metadata);
-    readTensors(source);
-    if (source.shards == 0) fail(Fault::BadFile, "{} holds no .safetensors file.", folder.string());
+    return source;
+}
+
+}  // namespace
+
+ModelSource openCheckpoint(const fs::path& folder) {
+    ModelSource source = readConfiguration(folder);
+    std::vector<ContainerFile> files;
+    for (const fs::path& path : tensorFiles(folder)) files.push_back(readSafetensors(path));
+    if (files.empty()) fail(Fault::BadFile, "{} holds no .safetensors file.", folder.string());
+    addTensors(source, std::move(files));
+    return source;
+}
+
+ModelSource joinCheckpoint(const fs::path& folder, std::vector<ContainerFile> tensorFiles) {
+    ModelSource source = readConfiguration(folder);
+    addTensors(source, std::move(tensorFiles));
     return source;
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "inference/core/error.h"
@@ -16,8 +17,11 @@ constexpr uint64_t kMaxTensors = 1 << 20;
 constexpr uint64_t kMaxListEntries = 1 << 23;  // of all lists together
 constexpr uint64_t kMaxNameBytes = 1 << 16;
 constexpr uint64_t kMaxHeaderBytes = 256 * kMiB;
+constexpr uint64_t kWindowBytes = 32 << 10;  // small, because a file may be far away
 constexpr uint32_t kMaxRank = 4;
 constexpr uint32_t kFirstIkFormat = 97;
+constexpr auto kVocabularyKeys = std::to_array<std::string_view>(
+    {"tokenizer.ggml.tokens", "tokenizer.ggml.scores", "tokenizer.ggml.token_type", "tokenizer.ggml.merges"});
 
 enum class Tag : uint32_t { U8, I8, U16, I16, U32, I32, F32, Bool, Text, List, U64, I64, F64 };
 
@@ -102,7 +106,7 @@ private:
         if (position_ + bytes > windowStart_ + window_.size()) {
             require(bytes);
             windowStart_ = position_;
-            window_ = file_.readText(position_, std::max(bytes, kMiB / 4));
+            window_ = file_.readText(position_, std::max(bytes, kWindowBytes));
         }
         position_ += bytes;
         return std::string_view(window_).substr(position_ - bytes - windowStart_, bytes);
@@ -124,6 +128,17 @@ void checkVersion(uint32_t version, const File& file) {
     fail(Fault::Unsupported, "{} is GGUF version {}; Dray reads versions 2 and 3.", file.path().string(), version);
 }
 
+void readKeys(HeaderReader& reader, uint64_t count, ContainerFile& result) {
+    uint64_t runStart = reader.position();
+    for (uint64_t i = 0; i < count; ++i) {
+        const std::string key = reader.name();
+        result.metadata.set(key, reader.value(key));
+        if (std::ranges::count(kVocabularyKeys, key) == 0) runStart = reader.position();
+        const uint64_t run = reader.position() - runStart;
+        if (run > result.vocabulary.bytes) result.vocabulary = {runStart, run};
+    }
+}
+
 Weight readTensorRecord(HeaderReader& reader, const File& file) {
     Weight weight{.name = reader.name()};
     const auto rank = reader.read<uint32_t>();
@@ -142,8 +157,9 @@ Weight readTensorRecord(HeaderReader& reader, const File& file) {
 
 }  // namespace
 
-ContainerFile readGguf(const std::filesystem::path& path) {
-    const auto file = std::make_shared<const File>(path);
+ContainerFile readGguf(const std::filesystem::path& path) { return readGguf(std::make_shared<const File>(path)); }
+
+ContainerFile readGguf(const std::shared_ptr<const File>& file) {
     if (file->readText(0, 4) != "GGUF") refuseForeign(*file, "GGUF");
     HeaderReader reader(*file);
     reader.read<uint32_t>();
@@ -151,11 +167,8 @@ ContainerFile readGguf(const std::filesystem::path& path) {
     const uint64_t tensorCount = reader.count("tensors", kMaxTensors);
     const uint64_t keyCount = reader.count("keys", kMaxKeys);
 
-    ContainerFile result{.bytes = file->size()};
-    for (uint64_t i = 0; i < keyCount; ++i) {
-        const std::string key = reader.name();
-        result.metadata.set(key, reader.value(key));
-    }
+    ContainerFile result{.path = file->path(), .bytes = file->size()};
+    readKeys(reader, keyCount, result);
     std::vector<uint64_t> offsets;
     for (uint64_t i = 0; i < tensorCount; ++i) {
         result.weights.push_back(readTensorRecord(reader, *file));

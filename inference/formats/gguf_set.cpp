@@ -59,17 +59,20 @@ ContainerFile readShard(const ShardName& name, int number) {
         fail(Fault::BadFile, "Shard {} of {} is missing: {}. Download it into the same folder.", number, name.count,
              path.string());
     }
-    ContainerFile shard = readGguf(path);
-    const int64_t index = shard.metadata.integer("split.no").value_or(0);
-    const int64_t count = shard.metadata.integer("split.count").value_or(1);
-    if (index != number - 1 || count != name.count) {
-        fail(Fault::BadFile, "{} is named as shard {} of {}, but it is shard {} of {}. Download it again.",
-             path.string(), number, name.count, static_cast<uint64_t>(index) + 1, count);
-    }
-    return shard;
+    return readGguf(path);
 }
 
-void add(ModelSource& source, ContainerFile shard, const fs::path& path) {
+void checkPlace(const ContainerFile& shard, int64_t number, int64_t total) {
+    const int64_t index = shard.metadata.integer("split.no").value_or(0);
+    const int64_t count = shard.metadata.integer("split.count").value_or(1);
+    if (index != number - 1 || count != total) {
+        fail(Fault::BadFile, "{} is named as shard {} of {}, but it is shard {} of {}. Download it again.",
+             shard.path.string(), number, total, static_cast<uint64_t>(index) + 1, count);
+    }
+}
+
+void add(ModelSource& source, ContainerFile shard) {
+    const fs::path& path = shard.path;
     if (source.shards++ == 0) {
         source.path = path;
         source.folder = path.parent_path();
@@ -95,15 +98,27 @@ fs::path firstShardOf(const fs::path& path) {
 }
 
 ModelSource openGgufSet(const fs::path& anyShard) {
+    std::vector<ContainerFile> shards;
+    shards.push_back(readGguf(anyShard));
+    if (const int64_t count = shards[0].metadata.integer("split.count").value_or(1); count > 1) {
+        const ShardName name = findSiblings(anyShard, count);
+        shards.clear();
+        for (int number = 1; number <= name.count; ++number) shards.push_back(readShard(name, number));
+    }
+    return joinGgufSet(std::move(shards));
+}
+
+ModelSource joinGgufSet(std::vector<ContainerFile> shards) {
     ModelSource source;
-    ContainerFile given = readGguf(anyShard);
-    const int64_t count = given.metadata.integer("split.count").value_or(1);
-    if (count <= 1) {
-        add(source, std::move(given), anyShard);
+    // Merging leaves the keys of a set behind, with a count of 0.
+    if (shards.size() == 1 && shards[0].metadata.integer("split.count").value_or(1) <= 1) {
+        add(source, std::move(shards[0]));
         return source;
     }
-    const ShardName name = findSiblings(anyShard, count);
-    for (int number = 1; number <= name.count; ++number) add(source, readShard(name, number), name.pathOf(number));
+    for (ContainerFile& shard : shards) {
+        checkPlace(shard, source.shards + 1, std::ssize(shards));
+        add(source, std::move(shard));
+    }
     const auto expected = source.metadata.integer("split.tensors.count");
     if (expected && *expected != std::ssize(source.weights)) {
         fail(Fault::BadFile,

@@ -64,7 +64,11 @@ Weight readRecord(const std::string& name, const nlohmann::json& record, const s
 }  // namespace
 
 ContainerFile readSafetensors(const std::filesystem::path& path) {
-    const auto file = std::make_shared<const File>(path);
+    return readSafetensors(std::make_shared<const File>(path));
+}
+
+ContainerFile readSafetensors(const std::shared_ptr<const File>& file) {
+    const std::filesystem::path& path = file->path();
     const std::string start = file->readText(0, kLengthBytes + 1);
     if (start.size() <= kLengthBytes || start.back() != '{') refuseForeign(*file, "safetensors");
     uint64_t length = 0;
@@ -77,7 +81,7 @@ ContainerFile readSafetensors(const std::filesystem::path& path) {
         fail(Fault::BadFile, "{} is truncated: it ends inside its header. Download it again.", path.string());
     }
 
-    ContainerFile result{.bytes = file->size()};
+    ContainerFile result{.path = path, .bytes = file->size()};
     const auto header =
         parseJson<nlohmann::json>(file->readText(kLengthBytes, length), "The header of " + path.string());
     for (const auto& [name, record] : header.items()) {

@@ -41,6 +41,7 @@ std::string architectureNameOf(const ModelSource& source);
 // Opens a model. A checkpoint of a known architecture gets the keys and tensor names that its GGUF file would
 // have, and a GGUF file is repaired.
 ModelSource importModel(const std::filesystem::path& path);
+ModelSource importModel(ModelSource source);
 
 // Throws if the model is of an unknown kind, or inconsistent.
 Graph describeModel(const ModelSource& source);

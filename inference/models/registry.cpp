@@ -71,8 +71,9 @@ void requireKnownCheckpoint(const std::filesystem::path& config) {
     if (std::ranges::none_of(architectures(), imports)) architectureOf(source);
 }
 
-ModelSource importModel(const std::filesystem::path& path) {
-    ModelSource source = openModel(path);
+ModelSource importModel(const std::filesystem::path& path) { return importModel(openModel(path)); }
+
+ModelSource importModel(ModelSource source) {
     const std::string name = architectureNameOf(source);
     for (const Architecture& architecture : architectures()) {
         if (source.container == Container::Checkpoint) {

@@ -39,9 +39,15 @@ File::File(std::filesystem::path path)
     makeRoomBeyond(descriptor_);
 }
 
-File::~File() { close(descriptor_); }
+File::File(std::filesystem::path name, uint64_t size, Source source)
+    : path_(std::move(name)), size_(size), source_(std::move(source)) {}
+
+File::~File() {
+    if (descriptor_ >= 0) close(descriptor_);
+}
 
 void File::read(uint64_t offset, std::span<std::byte> bytes) const {
+    if (source_) return source_(offset, bytes);
     while (!bytes.empty()) {
         const ssize_t count = pread(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
         if (count < 0 && errno == EINTR) continue;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 
@@ -12,7 +13,12 @@ namespace dray {
 // vanishes gives an error and not a signal.
 class File {
 public:
+    // Fills all of `bytes`, or throws.
+    using Source = std::function<void(uint64_t offset, std::span<std::byte> bytes)>;
+
     explicit File(std::filesystem::path path);
+    // A file that is not on disk, such as one on the Hub. `name` is for messages.
+    File(std::filesystem::path name, uint64_t size, Source source);
     ~File();
     File(const File&) = delete;
     File& operator=(const File&) = delete;
@@ -29,8 +35,9 @@ public:
 
 private:
     std::filesystem::path path_;
-    int descriptor_;
+    int descriptor_ = -1;
     uint64_t size_ = 0;
+    Source source_;
 };
 
 }  // namespace dray

@@ -14,6 +14,7 @@ struct ModelSource;
 class ModelPlanner {
 public:
     ModelPlanner(const std::filesystem::path& path, const LoadSettings& settings);  // uses only the overrides
+    explicit ModelPlanner(const ModelSource& source);                               // which has been imported
 
     const ModelSummary& summary() const { return summary_; }
     int layers() const { return graph_.stageCount() - 2; }
@@ -23,7 +24,6 @@ public:
 private:
     friend class Model;
     static ModelSource open(const std::filesystem::path& path, const LoadSettings& settings);
-    explicit ModelPlanner(const ModelSource& source);
     Planned planFor(const Hardware& hardware, const PlanSettings& settings) const;
 
     Graph graph_;

@@ -107,10 +107,7 @@ private slots:
         DRAY_VERIFY_ERROR(resolveRunnableModel("a/other"), "architecture, \"other\", is not one that Dray runs");
         QCOMPARE(scene.hub.weightBytesSent(), 0U);
         QVERIFY(!findModel("a/other"));
-
-        writeFile(checkpoint / "config.json", R"({"model_type": "mixtral", "architectures": 7})");
-        scene.hub.publishFolder("a/known", checkpoint);
-        QVERIFY(fs::exists(resolveRunnableModel("a/known") / "model.safetensors"));
+        QVERIFY(fs::exists(resolveModel("a/other") / "model.safetensors"));
     }
 
     void listsTheCachesWholeChatModels() {

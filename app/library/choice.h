@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <stop_token>
+
+#include "downloader/environment.h"
+#include "downloader/model_name.h"
+#include "inference/platform/machine.h"
+
+namespace dray::app {
+
+enum class Purpose { Keep, Run };
+
+// With its GPUs, which are neither checked nor timed.
+Machine glanceAtMachine();
+
+// The name to download in place of `name`. One that leaves the size open gets what is held already, or else what suits
+// the machine, and a catalogue's label that has gone gets the nearest size. Throws Error; for Purpose::Run also if
+// Dray cannot run the model. Where the Hub does not tell, the download is left to explain or retry.
+hub::ModelName settleName(const hub::Environment& environment, const hub::ModelName& name, Purpose purpose,
+                          const std::stop_token& stop = {}, const std::function<Machine()>& survey = glanceAtMachine);
+
+}  // namespace dray::app
