@@ -4,6 +4,7 @@ dray_library(dray_cli
                      npy_file.cpp plan.cpp pull.cpp run.cpp template.cpp terminal.cpp tokenize.cpp values.cpp
              PUBLIC dray_convert dray_reports dray_runtime
              PRIVATE dray_history dray_model_library CLI11::CLI11 PkgConfig::UTF8PROC)
+target_sources(dray_cli PRIVATE search.cpp)
 target_compile_definitions(dray_cli PRIVATE DRAY_VERSION="${PROJECT_VERSION}")
 # Nothing here is hot, and CLI11 and the JSON library are slow to optimise.
 target_compile_options(dray_cli PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -105,6 +105,7 @@ public:
         addOutputFlags(Flags(&app_));
 
         addRun();
+        addSearch();
         add(app_, "pull", "Download a model from the Hugging Face Hub, or bring it up to date", pullCommand)
             .text("NAME", "", "owner/repo[:QUANT], owner/repo/path/file.gguf or a Hub URL", arguments_.model)
             ->required();
@@ -208,6 +209,21 @@ private:
         flags.app()->callback([this, command] { arguments_.command = command; });
         addOutputFlags(flags);
         return flags;
+    }
+
+    void addSearch() {
+        auto& search = arguments_.search;
+        const Flags flags = add(app_, "search", "Search the Hugging Face Hub for models", searchCommand);
+        const auto addWord = [&text = search.query.text](Text word) { text += (text.empty() ? "" : " ") + word; };
+        flags.value("TEXT", "", "Words, owner/repo or a Hub URL", addWord)
+            ->expected(1, -1)
+            ->allow_extra_args()
+            ->required();
+        flags.value("--sort", "ORDER", "downloads (the default), trending, likes or updated",
+                    [&search](Text text) { search.query.order = readSearchOrder(text); });
+        flags.flag("--vision", "Only models that see pictures", search.query.vision);
+        flags.flag("--fits", "Only models of a size that suits this machine", search.fits);
+        flags.integer("--limit", "The most to list (20)", search.limit, 1, 500);
     }
 
     Flags addWithModel(Text name, Text help, void (*command)(const Arguments&)) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "app/library/hub_browser.h"
 #include "inference/convert/convert.h"
 #include "inference/runtime/generate.h"
 #include "inference/runtime/model.h"
@@ -51,6 +52,12 @@ struct Arguments {
         std::string output;
         ConvertSettings settings;
     } convert;
+
+    struct {
+        app::SearchQuery query;
+        bool fits = false;
+        int limit = 20;
+    } search;
 
     bool specialTokens = false;
     bool checksDevices = false;

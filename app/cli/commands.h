@@ -15,8 +15,11 @@ void logitsCommand(const Arguments& arguments);
 void planCommand(const Arguments& arguments);
 void pullCommand(const Arguments& arguments);
 void runCommand(const Arguments& arguments);
+void searchCommand(const Arguments& arguments);
 void templateCommand(const Arguments& arguments);
 void tokenizeCommand(const Arguments& arguments);
+
+app::SearchQuery::Order readSearchOrder(const std::string& text);
 
 // For `dray` alone, where there is no display: the terminal chat, on a model that it picks.
 void chatWithDefaultModel(Arguments arguments);
