@@ -76,19 +76,22 @@ void requireRunnable(const RepositoryPage& page, size_t index, const std::stop_t
 Machine glanceAtMachine() { return surveyMachine({}, {}); }
 
 hub::ModelName settleName(const hub::Environment& environment, const hub::ModelName& name, Purpose purpose,
-                          const std::stop_token& stop, const std::function<Machine()>& survey) {
+                          const hub::Control& control, const std::function<Machine()>& survey) {
     if (environment.offline) return name;
     hub::Environment hasty = environment;
     hasty.retries = 0;
     RepositoryPage page;
     try {
-        page = listRepository(hasty, name, stop);
+        page = listRepository(hasty, name, control);
     } catch (const hub::Error& error) {
         if (error.failure() == hub::Failure::Passing) return name;
         throw errorFrom(error);
     }
     const std::vector<size_t> candidates = candidatesOf(page);
     if (candidates.empty() || !page.offers[candidates.front()].obstacle.empty()) return name;
+    const std::stop_token& stop = control.stop;
+    const bool judges = candidates.size() > 1 || purpose == Purpose::Run;
+    if (judges && control.onProgress) control.onProgress({.delay = "Reading the model's headers from the Hub."});
     const size_t index = candidates.size() == 1 ? candidates.front() : bestOf(page, candidates, survey(), stop);
     if (purpose == Purpose::Run) requireRunnable(page, index, stop);
     return page.files->nameOf(page.files->variants[index]);

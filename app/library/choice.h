@@ -1,8 +1,8 @@
 #pragma once
 
 #include <functional>
-#include <stop_token>
 
+#include "downloader/control.h"
 #include "downloader/environment.h"
 #include "downloader/model_name.h"
 #include "inference/platform/machine.h"
@@ -18,6 +18,6 @@ Machine glanceAtMachine();
 // the machine, and a catalogue's label that has gone gets the nearest size. Throws Error; for Purpose::Run also if
 // Dray cannot run the model. Where the Hub does not tell, the download is left to explain or retry.
 hub::ModelName settleName(const hub::Environment& environment, const hub::ModelName& name, Purpose purpose,
-                          const std::stop_token& stop = {}, const std::function<Machine()>& survey = glanceAtMachine);
+                          const hub::Control& control = {}, const std::function<Machine()>& survey = glanceAtMachine);
 
 }  // namespace dray::app

@@ -31,6 +31,6 @@ hub::Environment browsingEnvironment();
 
 // A page without its card. Throws hub::Error too.
 RepositoryPage listRepository(const hub::Environment& environment, const hub::ModelName& name,
-                              const std::stop_token& stop);
+                              const hub::Control& control);
 
 }  // namespace dray::app

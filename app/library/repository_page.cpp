@@ -103,9 +103,9 @@ hub::Environment browsingEnvironment() {
 }
 
 RepositoryPage listRepository(const hub::Environment& environment, const hub::ModelName& name,
-                              const std::stop_token& stop) {
+                              const hub::Control& control) {
     const auto files = std::make_shared<RepositoryFiles>();
-    hub::Monitor monitor({.stop = stop});
+    hub::Monitor monitor(control);
     files->name = name;
     files->listing = hub::Client(environment, name, monitor).list();
     files->variants = hub::variantsOf(files->listing.files);
@@ -147,7 +147,7 @@ RepositoryPage readRepository(const std::string& nameOrUrl, const std::stop_toke
              nameOrUrl);
     }
     try {
-        RepositoryPage page = listRepository(environment, *name, stop);
+        RepositoryPage page = listRepository(environment, *name, {.stop = stop});
         ModelCard card = fetchCard(environment, *page.files, stop);
         page.card = std::move(card.markdown);
         if (page.licence.empty()) page.licence = std::move(card.licence);

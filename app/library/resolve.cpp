@@ -41,7 +41,7 @@ std::optional<Held> findInCaches(const hub::ModelName& name) {
 
 fs::path download(const hub::ModelName& name, const hub::Control& control, Purpose purpose) {
     hub::Environment environment = hubEnvironment();
-    const hub::ModelName settled = settleName(environment, name, purpose, control.stop);
+    const hub::ModelName settled = settleName(environment, name, purpose, control);
     environment.cache = downloadFolderFor(settled);
     try {
         return hub::download(environment, settled, budget(), control);

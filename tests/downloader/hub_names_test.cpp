@@ -105,9 +105,63 @@ private slots:
     }
 
     void neverTakesAHelperForTheModel() {
-        const auto files = filesNamed({"mmproj-M-Q8_0.gguf", "M.mmproj-f16.gguf", "mtp-M-Q4_0.gguf",
-                                       "x/eagle3-M-Q4_0.gguf", "imatrix_unsloth.gguf", "M.imatrix.gguf"});
+        const auto files =
+            filesNamed({"mmproj-M-Q8_0.gguf", "M.mmproj-f16.gguf", "mtp-M-Q4_0.gguf", "x/eagle3-M-Q4_0.gguf",
+                        "imatrix_unsloth.gguf", "M.imatrix.gguf", "M-F16-LoRA.gguf", "lora-M-f16.gguf",
+                        "adapter_model.gguf", "ggml-vocab-m.gguf", "dflash_M-Q8_0.gguf"});
         QVERIFY(variantsOf(files).empty());
+    }
+
+    void sizeTellsAHelperFromAModelNamedLikeOne() {
+        const std::vector<RepositoryFile> files = {{"M-Q4_K_M.gguf", 5 * kGB},
+                                                   {"M-MTP-Q6_K.gguf", 7 * kGB},
+                                                   {"MTP/M-Q8_0.gguf", kGB},
+                                                   {"M-LoRA-8B-f16.gguf", kGB},
+                                                   {"M-Q4_0-draft.gguf", kGB}};
+        QCOMPARE(variantsOf(files).size(), 2U);
+        QCOMPARE(chosen(files, ":Q6_K"), "M-MTP-Q6_K.gguf");
+        QCOMPARE(chosen(filesNamed({"M-lora-merged-Q8_0.gguf"}), ""), "M-lora-merged-Q8_0.gguf");
+    }
+
+    void everyPublishersProjectorComesAlong() {
+        const std::vector<std::pair<std::vector<RepositoryFile>, std::string>> cases = {
+            {filesNamed({"O_M-Q8_0/O_M-Q8_0-00001-of-00001.gguf", "mmproj-O_M-bf16.gguf", "mmproj-O_M-f16.gguf"}),
+             "mmproj-O_M-f16.gguf"},
+            {filesNamed({"M-Q8_0.gguf", "mmproj-BF16.gguf", "mmproj-F16.gguf", "mmproj-F32.gguf"}), "mmproj-F16.gguf"},
+            {filesNamed({"M-Q8_0.gguf", "mmproj-model-f16.gguf"}), "mmproj-model-f16.gguf"},
+            {filesNamed({"M.i1-Q8_0.gguf", "M.mmproj-Q8_0.gguf"}), "M.mmproj-Q8_0.gguf"},
+            {filesNamed({"M-Q8_0.gguf", "vision/mmproj-f32.gguf"}), "vision/mmproj-f32.gguf"},
+            {filesNamed({"x/M-Q8_0.gguf", "mmproj-f16.gguf", "x/mmproj-f32.gguf"}), "x/mmproj-f32.gguf"},
+            {filesNamed({"M-7B-Q8_0.gguf", "M-2B-Q4_0.gguf", "mmproj-M-2B-f16.gguf", "mmproj-M-7B-f32.gguf"}),
+             "mmproj-M-7B-f32.gguf"},
+            {filesNamed({"M-7B-Q8_0.gguf", "M-2B-Q4_0.gguf", "mmproj-M-2B-f16.gguf"}), ""},
+        };
+        for (const auto& [files, projector] : cases) {
+            QCOMPARE(chosen(files, ":Q8_0"), projector + (projector.empty() ? "" : " ") + files[0].path);
+        }
+        QCOMPARE(chosen(cases[2].first, "/mmproj-model-f16.gguf"), "(none)");
+    }
+
+    void rawPartsAreNamedAsTheObstacle() {
+        const auto files = filesNamed({"M.Q8_0.gguf.part1of2", "M.Q8_0.gguf.part2of2", "m.Q6_K.gguf-split-a",
+                                       "m.Q6_K.gguf-split-b", "M.Q2_K.gguf", "M.Q4_0.gguf.partial"});
+        const std::vector<Variant> variants = variantsOf(files);
+        QCOMPARE(variants.size(), 1U);
+        QCOMPARE(rawSplitsOf(files).size(), 2U);
+        for (const char* label : {"Q8_0", "Q6_K"}) {
+            DRAY_VERIFY_ERROR(requireVariant(files, variants, {"a/b", label}, 0), "raw parts");
+        }
+        DRAY_VERIFY_ERROR(requireVariant(files, variants, {"a/b", "Q4_0"}, 0), "It has: Q2_K.");
+    }
+
+    void readsThePagesThatListModels() {
+        QVERIFY(parseListUrl("https://huggingface.co/models?sort=likes&search=a+b%2Fc#x", kMirror) ==
+                ListPage{"a b/c"});
+        QVERIFY((parseListUrl("hf.co/maker/models", kMirror) == ListPage{"", "maker"}));
+        QVERIFY((parseListUrl(kMirror + "/maker?search=m", kMirror) == ListPage{"m", "maker"}));
+        for (const char* text : {"words", "hf.co/a/b", "hf.co/datasets", "https://other.example/models", "hf.co/a&b"}) {
+            QVERIFY2(!parseListUrl(text, kMirror), text);
+        }
     }
 
     void takesOnlyWholeSetsOfShards() {
@@ -127,6 +181,25 @@ private slots:
             const std::string label = textFrom({"Q", "1", ".", "-"}).substr(0, 3);
             const Variant* variant = chooseVariant(variants, {.label = label}, 0);
             if (variant != nullptr) RC_ASSERT(variant->entry == path && variant->bytes == 7U);
+        }));
+    }
+
+    void everyVariantIsFoundByItsOwnPath() {
+        QVERIFY(dray::test::holds([] {
+            std::vector<RepositoryFile> files;
+            for (uint64_t size = 1; size < 8; ++size) {
+                const std::string stem = textFrom({"M", "-", ".", "/", "Q4_0", "f16", "mmproj", "mtp", "lora", "UD-"});
+                const std::string end =
+                    *rc::gen::element<std::string>(".gguf", ".GGUF", ".gguf.part1of2", ".gguf-split-");
+                files.push_back({std::to_string(size) + stem.substr(0, 16) + end, size});
+            }
+            const std::vector<Variant> variants = variantsOf(files);
+            for (const Variant& variant : variants) {
+                RC_ASSERT(variant.entry.find("mmproj", variant.entry.rfind('/') + 1) == std::string::npos);
+                RC_ASSERT(variant.weightFiles().size() == 1U && variant.files.back().path == variant.entry);
+                RC_ASSERT(chooseVariant(variants, {.path = variant.entry}, 0) == &variant);
+            }
+            RC_ASSERT(variants.size() + rawSplitsOf(files).size() <= files.size());
         }));
     }
 
