@@ -15,7 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kModelPrefix = "models--";
-constexpr int kSnapshotDepth = 8;
 
 // Empty if the folder is missing or cannot be read.
 std::vector<std::string> namesIn(const fs::path& folder) {
@@ -81,7 +80,7 @@ std::vector<CachedModel> RepositoryCache::models() const {
     for (const std::string& commit : commitsFor("main")) {
         for (const Variant& variant : variantsOf(filesUnder(snapshot(commit), kSnapshotDepth))) {
             if (!entries.insert(variant.entry).second) continue;
-            models.push_back({.path = pathOf(commit, variant), .checkpoint = variant.isCheckpoint()});
+            models.push_back({.path = pathOf(commit, variant)});
             variants.push_back(variant);
         }
     }
@@ -94,6 +93,12 @@ std::vector<CachedModel> RepositoryCache::models() const {
         models[index].name += labelled ? ':' + variant.label : '/' + variant.entry;
     }
     return models;
+}
+
+std::vector<fs::path> RepositoryCache::snapshots() const {
+    std::vector<fs::path> folders;
+    for (const std::string& commit : commitsFor("main")) folders.push_back(snapshot(commit));
+    return folders;
 }
 
 fs::path RepositoryCache::pathOf(const std::string& commit, const Variant& variant) const {
@@ -148,17 +153,15 @@ void RepositoryCache::setRevision(const std::string& revision, const std::string
     fs::rename(draft, ref);
 }
 
-std::vector<CachedModel> cachedModels(const fs::path& cache) {
-    std::vector<CachedModel> models;
+std::vector<RepositoryCache> repositoriesIn(const fs::path& cache) {
+    std::vector<RepositoryCache> repositories;
     for (const std::string& folder : namesIn(cache)) {
         if (!folder.starts_with(kModelPrefix)) continue;
         std::string repository = folder.substr(kModelPrefix.size());
         const size_t dashes = repository.find("--");
-        if (dashes == std::string::npos) continue;
-        const std::vector<CachedModel> found = RepositoryCache(cache, repository.replace(dashes, 2, "/")).models();
-        models.insert(models.end(), found.begin(), found.end());
+        if (dashes != std::string::npos) repositories.emplace_back(cache, repository.replace(dashes, 2, "/"));
     }
-    return models;
+    return repositories;
 }
 
 std::vector<RepositoryFile> filesUnder(const fs::path& folder, int depth) {

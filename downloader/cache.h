@@ -9,10 +9,11 @@
 
 namespace dray::hub {
 
+constexpr int kSnapshotDepth = 8;  // of the folders within one
+
 struct CachedModel {
     std::string name;  // the shortest Hub name that means this one
     std::filesystem::path path;
-    bool checkpoint = false;
 };
 
 // One repository's folder in the Hugging Face cache, laid out as huggingface_hub lays it out.
@@ -23,7 +24,10 @@ public:
     // The whole model that `name` asks for, from the snapshot of its revision or else the newest that has it.
     std::optional<std::filesystem::path> find(const ModelName& name, uint64_t budget) const;
     std::vector<CachedModel> models() const;
+    // That of main first, then the newest.
+    std::vector<std::filesystem::path> snapshots() const;
 
+    const std::string& name() const { return repository_; }
     const std::filesystem::path& folder() const { return folder_; }
     std::filesystem::path pathOf(const std::string& commit, const Variant& variant) const;
     std::filesystem::path blobPath(const RepositoryFile& file) const;
@@ -49,8 +53,8 @@ private:
     std::filesystem::path locks_;
 };
 
-// Every whole model in the cache, whichever program put it there.
-std::vector<CachedModel> cachedModels(const std::filesystem::path& cache);
+// Every model's repository in the cache, whichever program put it there.
+std::vector<RepositoryCache> repositoriesIn(const std::filesystem::path& cache);
 
 // The regular files in a folder and down to `depth` levels below it, with relative paths. Hidden ones are left out.
 std::vector<RepositoryFile> filesUnder(const std::filesystem::path& folder, int depth);

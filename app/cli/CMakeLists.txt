@@ -1,5 +1,5 @@
 dray_library(dray_cli
-             SOURCES arguments.cpp bench.cpp convert.cpp default_model.cpp devices.cpp history.cpp
+             SOURCES arguments.cpp bench.cpp convert.cpp default_model.cpp devices.cpp history.cpp remove.cpp
                      input.cpp inspect.cpp interrupt.cpp list.cpp llama_spellings.cpp loading.cpp logits.cpp
                      npy_file.cpp plan.cpp pull.cpp run.cpp template.cpp terminal.cpp tokenize.cpp values.cpp
              PUBLIC dray_convert dray_reports dray_runtime

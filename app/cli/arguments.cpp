@@ -110,6 +110,7 @@ public:
             .text("NAME", "", "owner/repo[:QUANT], owner/repo/path/file.gguf or a Hub URL", arguments_.model)
             ->required();
         add(app_, "list", "List the models on this machine", listCommand);
+        addWithModel("remove", "Delete a downloaded model, or forget an added one", removeCommand);
         addWithModel("inspect", "Say what a model is, from its headers", inspectCommand);
         addDevices();
         addPlan();

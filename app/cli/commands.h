@@ -14,6 +14,7 @@ void listCommand(const Arguments& arguments);
 void logitsCommand(const Arguments& arguments);
 void planCommand(const Arguments& arguments);
 void pullCommand(const Arguments& arguments);
+void removeCommand(const Arguments& arguments);
 void runCommand(const Arguments& arguments);
 void searchCommand(const Arguments& arguments);
 void templateCommand(const Arguments& arguments);

@@ -28,6 +28,7 @@ hub::Environment hubEnvironment() {
     hub::Environment environment = hub::readEnvironment();
     const Settings settings = settingsOrDefaults();
     environment.cache = cachesOf(settings).front().folder;
+    environment.bytesPerSecond = settings.downloadBytesPerSecond;
     if (environment.offline || tokenIsInVariable()) return environment;
     const Secret stored = readSecret(environment.endpoint);
     if (!stored.text.empty()) environment.token = stored.text;

@@ -1,80 +1,91 @@
 #include "app/library/local_models.h"
 
-#include <algorithm>
-#include <nlohmann/json.hpp>
-#include <set>
+#include <fmt/core.h>
 
-#include "downloader/cache.h"
-#include "downloader/environment.h"
-#include "inference/core/error.h"
-#include "inference/core/json.h"
+#include <algorithm>
+
+#include "app/library/git_clone.h"
+#include "app/library/model_index.h"
+#include "app/library/ollama.h"
+#include "app/library/projectors.h"
+#include "app/library/whereabouts.h"
+#include "app/settings/folders.h"
 
 namespace dray::app {
 namespace {
 
 namespace fs = std::filesystem;
 
-// Deep enough for publisher/model/quantisation/shard.
-constexpr int kSearchDepth = 3;
-
-bool hasChatTemplate(const fs::path& checkpoint) {
-    return fs::exists(checkpoint / "chat_template.jinja") || fs::exists(checkpoint / "chat_template.json") ||
-           readJsonFile<nlohmann::json>(checkpoint / "tokenizer_config.json").contains("chat_template");
+// Ollama translates some of its files as it loads them, so they are not what their architecture's name promises.
+void judgeAsOllamas(LocalModel& model, const ModelSummary& fromManifest, const ModelFacts& facts) {
+    model.summary.name = fromManifest.name;
+    std::string& reason = model.summary.unsupported;
+    if (!model.problem.empty()) {
+        model.problem += fmt::format(" `ollama pull {}` restores it.", fromManifest.name);
+    } else if (!reason.empty()) {
+        reason += " Some of Ollama's files differ from standard GGUF: a file of this model from the Hub may run.";
+    } else if (!facts.hasTemplate) {
+        reason =
+            "Ollama keeps this model's chat template outside the file, in Go's syntax, which Dray does not read. "
+            "Download the model from the Hub, or give `dray run` a --template.";
+    } else {
+        reason = fromManifest.unsupported;
+    }
 }
 
-// Not a projector, an embedding model or a vocabulary alone.
-bool writesText(const ModelSummary& summary) {
-    return summary.tensors > 0 && summary.architecture != "clip" &&
-           summary.architecture.find("bert") == std::string::npos;
+void explainProblem(LocalModel& model, const FoundModel& found, const ModelFacts& facts) {
+    if (model.repository.empty()) model.remedy = hubNameInClone(model.path, found.checkpoint);
+    if (facts.placeholder && !model.remedy.empty()) {
+        model.problem =
+            fmt::format("{} is a Git LFS placeholder, not the weights. Download {}, or run `git lfs pull` there.",
+                        model.path.string(), model.remedy);
+    }
+    model.summary.unsupported = model.problem;
 }
 
-std::vector<fs::path> modelsAt(const fs::path& path) {
+void settleProjector(LocalModel& model, const Settings& settings) {
     std::error_code ignored;
-    if (!fs::is_directory(path, ignored)) return {path};
-    const std::vector<hub::RepositoryFile> files = hub::filesUnder(path, kSearchDepth);
-    std::set<fs::path> models;
-    for (const hub::Variant& variant : hub::variantsOf(files)) {
-        if (!variant.isCheckpoint()) models.insert(path / variant.entry);
+    const auto offer = [&](const fs::path& path) {
+        if (!fs::exists(path, ignored)) return false;
+        if (std::ranges::count(model.projectors, path) == 0) model.projectors.push_back(path);
+        return true;
+    };
+    if (!offer(model.projector)) model.projector.clear();
+    const auto chosen = settings.projectors.find(model.name);
+    if (chosen != settings.projectors.end() && (chosen->second.empty() || offer(chosen->second))) {
+        model.projector = chosen->second;
     }
-    for (const hub::RepositoryFile& file : files) {
-        if (file.path.ends_with(".safetensors")) models.insert((path / file.path).parent_path());
+    model.summary.vision = !model.projector.empty();
+}
+
+LocalModel describe(const FoundModel& found, const ModelFacts& facts, const Settings& settings) {
+    LocalModel model = found.model;
+    model.summary = facts.summary;
+    model.problem = facts.problem;
+    if (model.origin == kOllama) judgeAsOllamas(model, found.model.summary, facts);
+    if (model.problem.empty()) {
+        model.remedy.clear();
+    } else {
+        explainProblem(model, found, facts);
     }
-    return {models.begin(), models.end()};
+    if (!found.checkpoint) settleProjector(model, settings);
+    return model;
 }
 
 }  // namespace
 
 std::vector<LocalModel> listLocalModels(const Settings& settings, const std::stop_token& stop) {
-    std::vector<LocalModel> models;
-    std::set<fs::path> seen;
-    const auto consider = [&](const std::string& name, const fs::path& path, bool needsTemplate) {
-        if (stop.stop_requested()) return;
-        try {
-            if (needsTemplate && !hasChatTemplate(path)) return;
-            if (!seen.insert(fs::canonical(path)).second) return;
-            ModelSummary summary = inspectModel(path);
-            if (writesText(summary)) models.push_back({name, path, std::move(summary)});
-        } catch (const std::runtime_error&) {
-            return;  // opening it by name gives the reason
-        }
-    };
+    std::vector<FoundModel> found = findEverywhere(settings, stop);
+    const std::vector<ModelFacts> facts = factsOf(found, stateFile("model-index"), stop);
+    pairProjectors(found, facts);
 
-    // Python keeps checkpoints of every kind in the cache. A template marks those that are for chat.
-    for (const hub::CachedModel& model : hub::cachedModels(hub::readEnvironment().cache)) {
-        consider(model.name, model.path, model.checkpoint);
-    }
-    for (const fs::path& added : settings.addedModelPaths) {
-        if (stop.stop_requested()) break;
-        for (const fs::path& path : modelsAt(added)) consider(path.string(), path, false);
+    std::vector<LocalModel> models;
+    for (size_t at = 0; at < found.size(); ++at) {
+        if (facts[at].kind != ModelFacts::Kind::Chat || found[at].helper) continue;
+        models.push_back(describe(found[at], facts[at], settings));
     }
     std::ranges::sort(models, {}, &LocalModel::name);
     return models;
 }
-
-uint64_t bytesFreedBy(const LocalModel&) { return 0; }
-
-uint64_t removeModel(const LocalModel& model) { fail(Fault::BadRequest, "Dray does not delete {}.", model.name); }
-
-void forgetModel(Settings& settings, const LocalModel& model) { std::erase(settings.addedModelPaths, model.path); }
 
 }  // namespace dray::app

@@ -31,12 +31,16 @@ struct LocalModel {
 // Reads headers only, never uses the network, and returns early when stopped.
 std::vector<LocalModel> listLocalModels(const Settings& settings, const std::stop_token& stop = {});
 
-// These two block. removeModel gives the bytes freed, and throws Error with what to do if it refuses. An added model
-// it forgets in the settings' file.
+// The one model that a name or a path means, even if it is not for chat. For a repository that has only partial files,
+// it has no `path`. Throws Error if there is none, or several. It has no summary.
+LocalModel modelToRemove(const Settings& settings, const std::string& argument);
+
+// These two block. removeModel gives the bytes freed, and throws Error, with what to do, if it refuses. An added
+// model's files it leaves alone: forgetModel takes that off the list.
 uint64_t bytesFreedBy(const LocalModel& model);
 uint64_t removeModel(const LocalModel& model);
 
-// Forgets an added model, for a caller that holds the settings itself. It does not touch the disk.
+// Does not touch the disk.
 void forgetModel(Settings& settings, const LocalModel& model);
 
 }  // namespace dray::app

@@ -1,9 +1,10 @@
 #include "app/library/resolve.h"
 
+#include "app/library/cached_models.h"
 #include "app/library/catalogue.h"
 #include "app/library/choice.h"
 #include "app/library/hub_access.h"
-#include "downloader/cache.h"
+#include "app/library/ollama.h"
 #include "downloader/download.h"
 #include "inference/core/error.h"
 #include "inference/platform/machine.h"
@@ -26,17 +27,8 @@ std::optional<hub::ModelName> hubNameOf(const std::string& argument, const hub::
     return looksLikePath(argument) ? std::nullopt : hub::parseModelName(argument, environment.endpoint);
 }
 
-struct Held {
-    Cache cache;
-    fs::path path;
-};
-
-std::optional<Held> findInCaches(const hub::ModelName& name) {
-    for (const Cache& cache : cachesOf(settingsOrDefaults())) {
-        const auto path = hub::RepositoryCache(cache.folder, name.repository).find(name, budget());
-        if (path) return Held{cache, *path};
-    }
-    return std::nullopt;
+std::optional<HeldModel> findInCaches(const hub::ModelName& name) {
+    return findInCaches(cachesOf(settingsOrDefaults()), name, budget());
 }
 
 fs::path download(const hub::ModelName& name, const hub::Control& control, Purpose purpose) {
@@ -52,6 +44,10 @@ fs::path download(const hub::ModelName& name, const hub::Control& control, Purpo
 
 fs::path resolve(const std::string& argument, const hub::Control& control, Purpose purpose) {
     if (const auto path = findModel(argument)) return *path;
+    if (argument.starts_with(kOllamaPrefix)) {
+        fail(Fault::BadRequest, "Ollama has no model \"{}\" on this machine. `dray list` shows those that it has.",
+             argument.substr(kOllamaPrefix.size()));
+    }
     const hub::Environment environment = hub::readEnvironment();
     const auto name = hubNameOf(argument, environment);
     if (!name) {
@@ -72,6 +68,11 @@ std::optional<fs::path> findModel(const std::string& argument) {
     // A link that leads nowhere, or a folder that is closed to us, is for the reader of the file to explain.
     std::error_code error;
     if (fs::exists(fs::symlink_status(argument, error)) || error == std::errc::permission_denied) return argument;
+    if (const auto found = findOllamaModel(argument)) {
+        if (!found->model.summary.unsupported.empty())
+            throw Error(Fault::Unsupported, found->model.summary.unsupported);
+        return found->model.path;
+    }
     const hub::Environment environment = hub::readEnvironment();
     const auto name = hubNameOf(argument, environment);
     if (!name) return std::nullopt;

@@ -10,6 +10,7 @@
 namespace dray::app {
 
 // A model argument is a file, a folder, or a Hub name: `owner/repo[:QUANT]`, `owner/repo/path/file.gguf` or a Hub URL.
+// It may also be one of Ollama's: `ollama:NAME[:TAG]`.
 // These calls block, may run on any thread, and throw dray::Error (Fault::Stopped when they are stopped).
 
 // Null if the argument is no Hub name, or is meant as a path.

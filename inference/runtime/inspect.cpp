@@ -71,8 +71,7 @@ ModelSummary summaryOf(const ModelSource& source) {
     return summary;
 }
 
-ModelSummary inspectModel(const fs::path& path) {
-    ModelSource source = importModel(path);
+ModelSummary inspectSource(const ModelSource& source) {
     ModelSummary summary = summaryOf(source);
     try {
         describeModel(source);
@@ -81,5 +80,7 @@ ModelSummary inspectModel(const fs::path& path) {
     }
     return summary;
 }
+
+ModelSummary inspectModel(const fs::path& path) { return inspectSource(importModel(path)); }
 
 }  // namespace dray

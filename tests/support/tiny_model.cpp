@@ -1,5 +1,7 @@
 #include "tests/support/tiny_model.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <fstream>
@@ -53,6 +55,19 @@ std::filesystem::path TinyModel::write(const std::filesystem::path& path) const 
     std::filesystem::create_directories(path.parent_path());
     std::ofstream(path, std::ios::binary) << bytes();
     return path;
+}
+
+std::vector<std::filesystem::path> writeShards(const std::filesystem::path& folder, const TinyModel& model, int count) {
+    std::vector<std::filesystem::path> paths;
+    const auto boundary = [&](int index) { return model.tensors.begin() + std::ssize(model.tensors) * index / count; };
+    for (int index = 0; index < count; ++index) {
+        TinyModel shard{index == 0 ? model.keys : Metadata(), {boundary(index), boundary(index + 1)}};
+        shard.keys.set("split.no", int64_t{index});
+        shard.keys.set("split.count", int64_t{count});
+        shard.keys.set("split.tensors.count", int64_t{std::ssize(model.tensors)});
+        paths.push_back(shard.write(folder / fmt::format("m-{:05}-of-{:05}.gguf", index + 1, count)));
+    }
+    return paths;
 }
 
 TinyTensor randomTensor(const std::string& name, const std::vector<int64_t>& shape, Format format, float deviation,

@@ -26,6 +26,9 @@ struct TinyModel {
     std::filesystem::path write(const std::filesystem::path& path) const;
 };
 
+// As m-00001-of-00003.gguf and so on.
+std::vector<std::filesystem::path> writeShards(const std::filesystem::path& folder, const TinyModel& model, int count);
+
 // Valid blocks of any format, with values of about this size.
 TinyTensor randomTensor(const std::string& name, const std::vector<int64_t>& shape, Format format, float deviation,
                         std::mt19937& random);

@@ -10,6 +10,7 @@
 #include "app/settings/settings.h"
 #include "tests/app/cli/dray_process.h"
 #include "tests/support/fake_hub.h"
+#include "tests/support/lone_home.h"
 #include "tests/support/support.h"
 #include "tests/support/tiny_model.h"
 
@@ -54,7 +55,7 @@ private slots:
         folder_.emplace();
         hub_.emplace();
         hub_->use(path("hf"));
-        qputenv("DRAY_HOME", path("home").c_str());
+        useLoneHome(path("home"));
         model_ = tinyLlama().write(path("tiny.gguf"));
     }
 
@@ -335,6 +336,7 @@ private slots:
         QCOMPARE(listed[0].toObject()["name"], "a/m:F16");
         QCOMPARE(listed[0].toObject()["path"], pulled.object()["path"]);
         VERIFY_FAILS(runDray({"run", "a/other", "Hi"}), "Cannot reach");
+        QCOMPARE(runDray({"remove", "a/m", "--json"}).out, "[]\n");
     }
 
     void aPullSurvivesKillsAndInterrupts() {

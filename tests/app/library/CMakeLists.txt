@@ -1,1 +1,2 @@
 dray_test(model_library LINKS dray_model_library dray_fake_hub dray_tiny_model)
+dray_test(local_models LINKS dray_model_library dray_tiny_model)

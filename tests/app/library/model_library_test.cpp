@@ -1,9 +1,12 @@
 #include "app/library/catalogue.h"
+#include "app/library/hub_access.h"
 #include "app/library/local_models.h"
 #include "app/library/resolve.h"
+#include "app/settings/folders.h"
 #include "downloader/model_name.h"
 #include "inference/core/error.h"
 #include "tests/support/fake_hub.h"
+#include "tests/support/lone_home.h"
 #include "tests/support/support.h"
 #include "tests/support/tiny_model.h"
 
@@ -19,7 +22,10 @@ struct Scene {
     FakeHub hub;
     std::string gguf = readFile(tinyLlama().write(folder / "tiny.gguf"));
 
-    Scene() { hub.use(folder / "hf"); }
+    Scene() {
+        hub.use(folder / "hf");
+        useLoneHome(folder / "home");
+    }
 };
 
 // Enough of one to be inspected.
@@ -34,8 +40,29 @@ fs::path writeCheckpoint(const fs::path& folder) {
 
 std::string namesOf(const std::vector<LocalModel>& models) {
     std::string names;
-    for (const LocalModel& model : models) names += model.name + ' ';
+    for (const LocalModel& model : models) names += model.name + (model.problem.empty() ? " " : "! ");
     return names;
+}
+
+// Puts a script in the place of dray-keychain, until it ends.
+class FakeKeychain {
+public:
+    FakeKeychain(const fs::path& folder, const std::string& script) {
+        writeFile(folder / "dray-keychain", "#!/bin/sh\ncd \"$(dirname \"$0\")\" && echo \"$1\" >> calls\n" + script);
+        fs::permissions(folder / "dray-keychain", fs::perms::owner_all);
+        qputenv("PATH", QByteArray(folder.c_str()) + ':' + path_);
+    }
+    ~FakeKeychain() { qputenv("PATH", path_); }
+
+private:
+    QByteArray path_ = qgetenv("PATH");
+};
+
+// As another process leaves it.
+void markTokenAsStoredAnew() {
+    for (const auto& entry : fs::directory_iterator(settingsFile().parent_path())) {
+        fs::last_write_time(entry, entry.last_write_time() + std::chrono::seconds(1));
+    }
 }
 
 std::string recommendedFor(uint64_t ram) {
@@ -122,9 +149,9 @@ private slots:
         fs::remove(fs::canonical(resolveModel("a/gone")));
 
         const std::vector<LocalModel> models = listLocalModels({});
-        QCOMPARE(namesOf(models), "a/chat a/m:Q8_0 ");
+        QCOMPARE(namesOf(models), "a/chat a/m:Q4_0! a/m:Q8_0 ");
         for (const LocalModel& model : models) QCOMPARE(*findModel(model.name), model.path);
-        QCOMPARE(models[1].summary.bytes, scene.gguf.size());
+        QCOMPARE(models[2].summary.bytes, scene.gguf.size());
     }
 
     void listsAddedFilesAndFoldersOnce() {
@@ -132,13 +159,68 @@ private slots:
         const fs::path shelf = scene.folder / "shelf";
         writeFile(shelf / "maker/model/m.gguf", scene.gguf);
         writeFile(shelf / "maker/model/mmproj-m.gguf", scene.gguf);
-        writeFile(shelf / "half-00001-of-00002.gguf", scene.gguf);
         writeCheckpoint(shelf / "checkpoint");
         const std::vector<fs::path> added = {shelf, shelf / "maker/model/m.gguf", scene.folder / "tiny.gguf",
                                              scene.folder / "absent"};
         QCOMPARE(namesOf(listLocalModels({.addedModelPaths = added})),
-                 fmt::format("{0}/shelf/checkpoint {0}/shelf/maker/model/m.gguf {0}/tiny.gguf ",
+                 fmt::format("{0}/absent! {0}/shelf/checkpoint {0}/shelf/maker/model/m.gguf {0}/tiny.gguf ",
                              scene.folder.path().string()));
+    }
+
+    void downloadsGoToTheChosenDriveAndEarlierOnesStay() {
+        Scene scene;
+        Settings settings;
+        for (const std::string drive : {"", "one", "two"}) {
+            settings.chooseDownloadFolder(drive.empty() ? fs::path() : scene.folder / drive);
+            saveSettings(settingsFile(), settings);
+            scene.hub.publish("a/m" + drive, {{"m-F16.gguf", scene.gguf}});
+            DRAY_VERIFY_CONTAINS(resolveModel("a/m" + drive).string(),
+                                 (drive.empty() ? "hub" : drive) + "/models--a--m");
+        }
+        QCOMPARE(namesOf(listLocalModels(settings)), "a/m:F16 a/mone:F16 a/mtwo:F16 ");
+        const uint64_t sent = scene.hub.weightBytesSent();
+        DRAY_VERIFY_CONTAINS(pullModel("a/mone").string(), "/one/");
+        QCOMPARE(scene.hub.weightBytesSent(), sent);
+    }
+
+    void aStoredTokenServesItsOwnEndpointAfterTheVariables() {
+        const Scene scene;
+        const FakeKeychain keychain(scene.folder / "bin",
+                                    "case $1 in write) cat > secret;; read) cat secret;; remove) rm secret;; esac");
+        QCOMPARE(hubEnvironment().token, "");
+        DRAY_VERIFY_ERROR(storeToken("hf_a\r\nHost: b"), "not a token");
+        QVERIFY(!fs::exists(scene.folder / "bin/calls"));
+
+        storeToken(" hf_mirror\n");
+        markTokenAsStoredAnew();
+        for (int twice = 0; twice < 2; ++twice) QCOMPARE(hubEnvironment().token, "hf_mirror");
+        QCOMPARE(readFile(scene.folder / "bin/calls"), "write\nread\n");
+        qputenv("HF_TOKEN", "hf_variable");
+        QVERIFY(hubEnvironment().token == "hf_variable" && tokenSource() == TokenSource::Variable);
+
+        for (const char* name : {"HF_TOKEN", "HF_ENDPOINT"}) qunsetenv(name);
+        QVERIFY(hubEnvironment().token.empty() && tokenSource() == TokenSource::None);
+        writeFile(scene.folder / "hf/token", "hf_login");
+        storeToken("hf_hub");
+        QVERIFY(hubEnvironment().token == "hf_hub" && tokenSource() == TokenSource::Keychain);
+        storeToken("");
+        QVERIFY(hubEnvironment().token == "hf_login" && tokenSource() == TokenSource::HubLogin);
+        QVERIFY(!fs::exists(scene.folder / "bin/secret"));
+    }
+
+    void aKeychainThatFailsIsExplained() {
+        Scene scene;
+        const FakeKeychain keychain(scene.folder / "bin", "test -e works || { echo no service; exit 1; }");
+        DRAY_VERIFY_ERROR(storeToken("hf_a"), "keychain cannot be used (no service). Unlock or start");
+        QVERIFY(tokenSource() == TokenSource::None && fs::is_empty(settingsFile().parent_path()));
+
+        writeFile(scene.folder / "bin/works", "");
+        storeToken("hf_a");
+        fs::remove(scene.folder / "bin/works");
+        markTokenAsStoredAnew();
+        scene.hub.publish("a/m", {{"m.gguf", scene.gguf}});
+        scene.hub.behave({.acceptedToken = "hf_a"});
+        DRAY_VERIFY_ERROR(resolveModel("a/m"), "The stored token was not sent");
     }
 
     void theCatalogueSuitsTheMachine() {

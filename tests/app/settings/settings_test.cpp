@@ -36,8 +36,24 @@ private slots:
             {{Knob::GpuLayers, dray::kAllLayers}, {Knob::CacheType, 1}, {Knob::MemoryLimit, 1LL << 40}}};
         settings.models["a/b"] = {std::vector<ChosenDevice>(), {{Knob::GpuLayers, kAutomatic}, {Knob::CpuExperts, 0}}};
         settings.idleMinutes = 15;
+        settings.chooseDownloadFolder(folder / "one");
+        settings.chooseDownloadFolder(folder / "two");
+        settings.downloadBytesPerSecond = 5'000'000'000;
+        settings.forgottenModelPaths = {folder / "old.gguf"};
+        settings.projectors = {{"a/b", folder / "mmproj.gguf"}, {"a/c", ""}};
         saveSettings(file, settings);
         QVERIFY(loadSettings(file) == settings);
+    }
+
+    void aFileFromBeforeTheLibraryOpens() {
+        const Folder folder;
+        writeFile(
+            folder / "settings.json",
+            R"({"added_model_paths": ["/m"], "defaults": {}, "last_model": "a/b", "models": {"a/b": {"context": 512}},
+                      "sidebar_open": true, "theme": "dark", "unload_after_idle_minutes": 0})");
+        Settings expected{Theme::Dark, "a/b", {"/m"}};
+        expected.models["a/b"].values[Knob::Context] = 512;
+        QVERIFY(loadSettings(folder / "settings.json") == expected);
     }
 
     void aModelsOwnSettingsComeBeforeTheDefaults() {

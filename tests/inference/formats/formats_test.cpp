@@ -32,19 +32,6 @@ std::string oneTensor(const std::string& type, const std::string& shape, const s
     return safetensors(Json{{"w", record}}.dump(), 24);
 }
 
-std::vector<fs::path> writeShards(const fs::path& folder, const TinyModel& model, int count) {
-    std::vector<fs::path> paths;
-    const auto boundary = [&](int index) { return model.tensors.begin() + std::ssize(model.tensors) * index / count; };
-    for (int index = 0; index < count; ++index) {
-        TinyModel shard{index == 0 ? model.keys : Metadata(), {boundary(index), boundary(index + 1)}};
-        shard.keys.set("split.no", int64_t{index});
-        shard.keys.set("split.count", int64_t{count});
-        shard.keys.set("split.tensors.count", int64_t{std::ssize(model.tensors)});
-        paths.push_back(shard.write(folder / fmt::format("m-{:05}-of-{:05}.gguf", index + 1, count)));
-    }
-    return paths;
-}
-
 // Damages the first `reach` bytes, and may cut the end off.
 std::string mutated(std::string bytes, size_t reach) {
     for (int changes = *rc::gen::inRange(1, 5); changes > 0; --changes) {
