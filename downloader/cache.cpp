@@ -7,6 +7,7 @@
 #include <set>
 
 #include "downloader/disk.h"
+#include "downloader/part_files.h"
 #include "downloader/text.h"
 
 namespace dray::hub {
@@ -107,9 +108,6 @@ fs::path RepositoryCache::pathOf(const std::string& commit, const Variant& varia
 
 fs::path RepositoryCache::blobPath(const RepositoryFile& file) const { return folder_ / "blobs" / file.hash; }
 
-// A suffix of Dray's own: other programs treat their partial files in other ways.
-fs::path RepositoryCache::partialPath(const RepositoryFile& file) const { return blobPath(file) += ".dray-partial"; }
-
 fs::path RepositoryCache::lockPath(const RepositoryFile& file) const { return locks_ / (file.hash + ".lock"); }
 
 bool RepositoryCache::hasBlob(const RepositoryFile& file) const { return sizeOf(blobPath(file)) == file.size; }
@@ -120,7 +118,7 @@ bool RepositoryCache::isInSnapshot(const std::string& commit, const RepositoryFi
 
 uint64_t RepositoryCache::bytesHeld(const std::string& commit, const RepositoryFile& file) const {
     if (isInSnapshot(commit, file) || hasBlob(file)) return file.size;
-    return std::min(sizeOf(partialPath(file)).value_or(0), file.size);
+    return PartFiles(blobPath(file)).read(file.size).written.bytes();
 }
 
 // huggingface_hub calls a repository without snapshots/ corrupt, so that comes first.
@@ -149,7 +147,7 @@ void RepositoryCache::setRevision(const std::string& revision, const std::string
     if (revision == commit || current == commit) return;
     fs::create_directories(ref.parent_path());
     const fs::path draft = folder_ / "blobs" / fmt::format("ref-{:08x}.dray-partial", std::random_device()());
-    DiskFile(draft).append(commit);
+    DiskFile(draft).write(0, commit);
     fs::rename(draft, ref);
 }
 

@@ -31,7 +31,6 @@ public:
     const std::filesystem::path& folder() const { return folder_; }
     std::filesystem::path pathOf(const std::string& commit, const Variant& variant) const;
     std::filesystem::path blobPath(const RepositoryFile& file) const;
-    std::filesystem::path partialPath(const RepositoryFile& file) const;
     std::filesystem::path lockPath(const RepositoryFile& file) const;
 
     bool hasBlob(const RepositoryFile& file) const;

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "downloader/refusal.h"
 #include "downloader/text.h"
 
 namespace dray::hub {
@@ -11,9 +12,7 @@ namespace {
 using nlohmann::json;
 
 constexpr int kMaxPages = 200;
-constexpr uint64_t kMaxWaitSeconds = 600;
 constexpr uint64_t kMaxFileBytes = uint64_t{1} << 44;
-constexpr size_t kMaxQuoteLength = 300;
 
 // Null where there is no such member. It never copies, so deep nesting cannot exhaust the stack.
 const json& member(const json& object, const char* key) {
@@ -42,20 +41,6 @@ void addFile(const json& entry, std::vector<RepositoryFile>& files) {
     files.push_back({path, size.get<uint64_t>(), isHex(hash, large.is_null() ? 40 : 64) ? hash : std::string()});
 }
 
-std::string messageOf(const Response& response) {
-    std::string message = response.header("X-Error-Message");
-    if (message.empty()) message = textOf(member(bodyOf(response), "error"));
-    return message.substr(0, kMaxQuoteLength);
-}
-
-std::chrono::seconds waitAskedBy(const Response& response) {
-    const std::string limit = response.header("RateLimit");
-    const bool spent = leadingNumber(after(limit, ";r=")) == 0;
-    const uint64_t seconds = spent ? leadingNumber(after(limit, ";t=")).value_or(0) + 1
-                                   : leadingNumber(response.header("Retry-After")).value_or(0);
-    return std::chrono::seconds(std::min(seconds, kMaxWaitSeconds));
-}
-
 // Where in the file a response's body begins. A server that ignores the range sends it all.
 uint64_t startOfBody(const Response& response, const RepositoryFile& file, uint64_t asked) {
     const bool partial = response.status == 206;
@@ -80,17 +65,20 @@ std::string nextPage(const Response& response) {
 }
 
 Client::Client(const Environment& environment, ModelName name, Monitor& monitor)
-    : environment_(environment), name_(std::move(name)), monitor_(monitor), http_(environment, monitor) {}
+    : environment_(environment),
+      name_(std::move(name)),
+      monitor_(monitor),
+      http_(environment, monitor),
+      retries_(environment, monitor),
+      token_(environment.token) {}
 
-Listing Client::list() {
-    const std::string api = fmt::format("{}/api/models/{}", environment_.endpoint, name_.repository);
-    Listing listing;
-    const Response info = get(api + "/revision/" + encodeForUrl(name_.revision));
-    listing.info = info.body;
-    listing.commit = textOf(member(bodyOf(info), "sha"));
+Listing Client::list(const std::string& commit) {
+    const Response info = getInfo(commit);
+    Listing listing{.commit = textOf(member(bodyOf(info), "sha")), .info = info.body};
     if (!isHex(listing.commit, 40)) failNotTheHub(environment_.endpoint);
 
-    std::string url = fmt::format("{}/tree/{}?recursive=true", api, listing.commit);
+    std::string url =
+        fmt::format("{}/api/models/{}/tree/{}?recursive=true", environment_.endpoint, name_.repository, listing.commit);
     for (int page = 0; !url.empty(); ++page) {
         if (page == kMaxPages) fail(Failure::BadReply, "{} has too many files to list.", name_.repository);
         const Response response = get(url);
@@ -102,125 +90,94 @@ Listing Client::list() {
     return listing;
 }
 
-// Each range goes by way of the Hub, so no signed link is held long enough to expire.
-void Client::fetch(const std::string& commit, const RepositoryFile& file, uint64_t offset,
-                   const std::function<void(std::string_view)>& sink) {
-    const std::string url = fmt::format("{}/{}/resolve/{}/{}", environment_.endpoint, name_.repository, commit,
-                                        encodeForUrl(file.path, "/"));
-    while (offset < file.size) {
-        const uint64_t asked = offset;
-        std::optional<uint64_t> position;
-        const auto take = [&](const Response& response, std::string_view bytes) {
-            if (!position) position = startOfBody(response, file, asked);
-            if (bytes.size() > file.size - *position)
-                fail(Failure::BadReply, "{} is longer than the Hub listed it.", file.path);
-            const uint64_t known = std::min<uint64_t>(offset - *position, bytes.size());
-            *position += bytes.size();
-            if (known == bytes.size()) return;
-            sink(bytes.substr(known));
-            offset = *position;
-            failures_ = 0;
-        };
+Response Client::getInfo(const std::string& commit) {
+    const std::string revisions = fmt::format("{}/api/models/{}/revision/", environment_.endpoint, name_.repository);
+    if (!commit.empty()) {
+        retries_.expectNetwork();  // an earlier attempt had one
         try {
-            const uint64_t last = std::min(offset + environment_.rangeBytes, file.size) - 1;
-            send({.url = url, .range = fmt::format("{}-{}", offset, last), .sink = take});
-            if (offset == asked) fail(Failure::Passing, "The server sent none of {}.", file.path);
+            return get(revisions + encodeForUrl(commit));
         } catch (const Error& error) {
-            recoverFrom(error);
+            if (error.failure() != Failure::NotFound) throw;
         }
     }
-}
-
-std::string Client::read(const std::string& commit, const RepositoryFile& file, uint64_t offset, uint64_t length) {
-    struct Enough {};
-    std::string part;
-    try {
-        fetch(commit, file, offset, [&](std::string_view bytes) {
-            part += bytes.substr(0, length - part.size());
-            if (part.size() == length) throw Enough();
-        });
-    } catch (const Enough&) {
-        return part;
-    }
-    return part;
-}
-
-Response Client::send(Request request) {
-    if (!tokenRefused_) request.token = environment_.token;
-    Response response = http_.get(request);
-    everAnswered_ = true;
-    // An expired token must not stand in the way of a public model.
-    if (response.status == 401 && !request.token.empty() && messageOf(response).starts_with("Invalid credentials")) {
-        tokenRefused_ = true;
-        request.token.clear();
-        response = http_.get(request);
-    }
-    if (!response.succeeded()) explain(response);
-    return response;
+    return get(revisions + encodeForUrl(name_.revision));
 }
 
 Response Client::get(const std::string& url) {
-    for (failures_ = 0;;) {
+    Response response;
+    withRetries([&] { response = send({.url = url, .token = token_}); });
+    return response;
+}
+
+std::string Client::read(const std::string& commit, const RepositoryFile& file, uint64_t offset, uint64_t length) {
+    if (offset >= file.size || length == 0) return {};
+    const Extent wanted{offset, offset + std::min(length, file.size - offset)};
+    std::string part;
+    const auto take = [&](const Response&, uint64_t at, std::string_view bytes) {
+        const uint64_t next = wanted.begin + part.size();
+        if (at + bytes.size() > next) part += bytes.substr(next - at, wanted.end - next);
+        if (at + bytes.size() > wanted.end) fail(Failure::Passing, "The server sends more than was asked for.");
+    };
+    withRetries([&] {
         try {
-            return send({.url = url});
+            send(requestFor(urlOf(commit, file), file, {wanted.begin + part.size(), wanted.end}, take));
+        } catch (const Error&) {
+            if (part.size() < wanted.size()) throw;
+        }
+        if (part.size() < wanted.size()) fail(Failure::Passing, "The server sent too little of {}.", file.path);
+    });
+    return part;
+}
+
+std::string Client::urlOf(const std::string& commit, const RepositoryFile& file) const {
+    return fmt::format("{}/{}/resolve/{}/{}", environment_.endpoint, name_.repository, commit,
+                       encodeForUrl(file.path, "/"));
+}
+
+Request Client::requestFor(const std::string& url, const RepositoryFile& file, Extent extent, Sink sink) const {
+    auto place = [&file, extent, sink = std::move(sink), position = std::optional<uint64_t>()](
+                     const Response& response, std::string_view bytes) mutable {
+        if (!position) position = startOfBody(response, file, extent.begin);
+        if (bytes.size() > file.size - *position) {
+            fail(Failure::BadReply, "{} is longer than the Hub listed it. A proxy may be in the way.", file.path);
+        }
+        sink(response, std::exchange(*position, *position + bytes.size()), bytes);
+    };
+    return {.url = url, .range = fmt::format("{}-{}", extent.begin, extent.end - 1), .token = token_, .sink = place};
+}
+
+void Client::requireSuccess(const Response& response) {
+    retries_.expectNetwork();
+    if (response.succeeded()) return;
+    if (!token_.empty() && refusesToken(response)) {
+        token_.clear();
+        fail(Failure::Passing, "The Hub refused your token.");
+    }
+    if (response.status == 429) retries_.noteAskedWait(waitAskedBy(response));
+    const TokenState unsent = environment_.token.empty() ? TokenState::None : TokenState::Refused;
+    throw errorFor(response, environment_.endpoint, name_, token_.empty() ? unsent : TokenState::Sent);
+}
+
+Response Client::send(Request request) {
+    Response response = http_.get(request);
+    // An expired token must not stand in the way of a public model.
+    if (!token_.empty() && refusesToken(response)) {
+        request.token = token_ = "";
+        response = http_.get(request);
+    }
+    requireSuccess(response);
+    return response;
+}
+
+void Client::withRetries(const std::function<void()>& attempt) {
+    for (;;) {
+        try {
+            attempt();
+            return retries_.noteSuccess();
         } catch (const Error& error) {
-            recoverFrom(error);
+            monitor_.wait(std::chrono::ceil<std::chrono::milliseconds>(retries_.schedule(error) - Clock::now()));
         }
     }
-}
-
-void Client::explain(const Response& response) {
-    const long status = response.status;
-    const std::string code = response.header("X-Error-Code");
-    const std::string said = messageOf(response);
-    const std::string answer = fmt::format("HTTP {}{}{}", status, said.empty() ? "" : ": ", said);
-    const std::string& endpoint = environment_.endpoint;
-    const std::string& repository = name_.repository;
-
-    if (status == 429) {
-        askedToWait_ = waitAskedBy(response);
-        fail(Failure::Passing, "The Hub is limiting requests from this address; a token in HF_TOKEN raises the limit.");
-    }
-    if (status == 408 || status >= 500 || !response.fromHub) fail(Failure::Passing, "The server failed ({}).", answer);
-    if (tokenRefused_ && (status == 401 || status == 403)) {
-        fail(Failure::NoAccess,
-             "The Hub refused your token, and {} is not public. Make a new one at {}/settings/tokens.", repository,
-             endpoint);
-    }
-    if (code == "GatedRepo" && environment_.token.empty()) {
-        fail(Failure::NeedsToken,
-             "{} is gated and needs a token. Make one at {}/settings/tokens and put it in HF_TOKEN.", repository,
-             endpoint);
-    }
-    if (code == "GatedRepo") {
-        fail(Failure::NeedsConsent, "{0} is gated: accept the terms at {1}/{0}, and try again once access is granted.",
-             repository, endpoint);
-    }
-    if (code == "RevisionNotFound") fail(Failure::NotFound, "{} has no revision {}.", repository, name_.revision);
-    if (code == "EntryNotFound")
-        fail(Failure::NotFound, "A file of {} has just gone from the Hub. Try again.", repository);
-    if (code == "RepoNotFound" || status == 401 || status == 404) {
-        fail(Failure::NotFound,
-             "The Hub has no model {}, or it is private. Check the name; a private model needs a token in HF_TOKEN.",
-             repository);
-    }
-    fail(Failure::NoAccess, "The Hub refused to give {0} ({1}). Check the name, and its page at {2}/{0}.", repository,
-         answer, endpoint);
-}
-
-void Client::recoverFrom(const Error& error) {
-    // With no network at all, the user should hear at once. One that drops out may come back.
-    const bool passing =
-        error.failure() == Failure::Passing || (error.failure() == Failure::Unreachable && everAnswered_);
-    if (!passing) throw error;
-    if (failures_ == environment_.retries)
-        fail(error.failure(), "{} Try again later: the download will resume.", error.what());
-    const std::chrono::milliseconds backOff = environment_.firstRetryDelay * (1 << std::min(failures_++, 3));
-    const auto pause = std::max<std::chrono::milliseconds>(backOff, std::exchange(askedToWait_, {}));
-    monitor_.setDelay(
-        fmt::format("{} Trying again in {} s.", error.what(), std::chrono::ceil<std::chrono::seconds>(pause).count()));
-    monitor_.report();
-    monitor_.wait(pause);
 }
 
 }  // namespace dray::hub

@@ -2,19 +2,25 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <future>
+#include <fstream>
 #include <thread>
 
 #include "downloader/error.h"
 
 namespace dray::hub {
+namespace {
+
+std::error_code lastError() { return {errno, std::generic_category()}; }
+
+}  // namespace
 
 DiskFile::DiskFile(std::filesystem::path path)
-    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0664)) {
-    if (descriptor_ < 0) failTo("write", errno);
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0664)) {
+    if (descriptor_ < 0) failTo("write", path_, lastError());
 }
 
 DiskFile::~DiskFile() { close(descriptor_); }
@@ -26,49 +32,58 @@ size_t DiskFile::read(uint64_t offset, std::span<char> bytes) const {
     for (;;) {
         const ssize_t count = pread(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
         if (count >= 0) return count;
-        if (errno != EINTR) failTo("read", errno);
+        if (errno != EINTR) failTo("read", path_, lastError());
     }
 }
 
-void DiskFile::append(std::string_view bytes) {
-    while (!bytes.empty()) {
-        const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
-        if (count < 0 && errno != EINTR) failTo("write", errno);
-        if (count > 0) bytes.remove_prefix(count);
+void DiskFile::write(uint64_t offset, std::string_view bytes) {
+    for (size_t done = 0; done < bytes.size();) {
+        const ssize_t count = pwrite(descriptor_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+        if (count < 0 && errno != EINTR) failTo("write", path_, lastError());
+        if (count > 0) done += count;
     }
 }
 
-void DiskFile::clear() {
-    if (ftruncate(descriptor_, 0) != 0) failTo("write", errno);
+void DiskFile::resize(uint64_t size) {
+    if (ftruncate(descriptor_, static_cast<off_t>(size)) != 0) failTo("write", path_, lastError());
 }
 
 // The call cannot be interrupted and may take many seconds, so a thread of its own makes it.
-void DiskFile::flush(Monitor& monitor) {
+std::shared_future<void> DiskFile::startFlush() {
     const int copy = fcntl(descriptor_, F_DUPFD_CLOEXEC, 0);
-    if (copy < 0) failTo("write", errno);
-    std::packaged_task<int()> task([copy] {
-        const int error = fsync(copy) == 0 ? 0 : errno;
+    if (copy < 0) failTo("write", path_, lastError());
+    std::packaged_task<void()> task([copy, path = path_] {
+        const std::error_code error = fdatasync(copy) == 0 ? std::error_code() : lastError();
         close(copy);
-        return error;
+        if (error && error != std::errc::invalid_argument) failTo("write", path, error);
     });
-    std::future<int> outcome = task.get_future();
+    std::shared_future<void> outcome = task.get_future();
     std::thread(std::move(task)).detach();
-    while (outcome.wait_for(kTick) != std::future_status::ready) monitor.tick();
-    const int error = outcome.get();
-    if (error != 0 && error != EINVAL) failTo("write", error);
+    return outcome;
 }
 
-void DiskFile::failTo(std::string_view action, int error) const {
-    const bool full = error == ENOSPC || error == EDQUOT;
-    fail(Failure::Disk, "Cannot {} {}: {}. {}", action, path_.string(), std::generic_category().message(error),
-         full ? "Free some space and try again: the download will resume." : "HF_HUB_CACHE chooses another folder.");
+const std::string& bootId() {
+    static const std::string id = [] {
+        std::string text;
+        std::ifstream("/proc/sys/kernel/random/boot_id") >> text;
+        return text;
+    }();
+    return id;
+}
+
+void failTo(std::string_view action, const std::filesystem::path& path, std::error_code error) {
+    const bool full = error == std::errc::no_space_on_device || error.value() == EDQUOT;
+    fail(full ? Failure::DiskFull : Failure::Disk, "Cannot {} {}: {}. {}", action, path.string(), error.message(),
+         full ? "Free some space." : "Choose another folder for downloads, in Dray's settings or with HF_HUB_CACHE.");
 }
 
 std::optional<uint64_t> freeSpace(std::filesystem::path path) {
     std::error_code error;
     while (!std::filesystem::exists(path, error) && path.has_relative_path()) path = path.parent_path();
-    const std::filesystem::space_info space = std::filesystem::space(path, error);
-    return error || space.capacity == 0 ? std::nullopt : std::optional<uint64_t>(space.available);
+    struct statvfs drive{};
+    // Some network drives claim to have no size.
+    if (statvfs(path.c_str(), &drive) != 0 || drive.f_blocks == 0) return std::nullopt;
+    return uint64_t{drive.f_bavail} * drive.f_frsize;
 }
 
 }  // namespace dray::hub

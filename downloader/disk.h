@@ -9,7 +9,7 @@
 
 namespace dray::hub {
 
-// A file that is open for reading and appending, and made if it was missing. The downloader's only OS calls are here.
+// A file that is open for reading and writing, and made if it was missing. The downloader's only OS calls are here.
 class DiskFile {
 public:
     explicit DiskFile(std::filesystem::path path);
@@ -21,17 +21,20 @@ public:
     bool tryLock();
     // Returns how many bytes it read: 0 at the end.
     size_t read(uint64_t offset, std::span<char> bytes) const;
-    void append(std::string_view bytes);
-    void clear();
-    // Waits until the drive has it all, or the monitor is stopped.
-    void flush(Monitor& monitor);
+    void write(uint64_t offset, std::string_view bytes);
+    void resize(uint64_t size);
+    // Ready once the drive has all that was written before. It need not be waited for.
+    std::shared_future<void> startFlush();
 
 private:
-    [[noreturn]] void failTo(std::string_view action, int error) const;
-
     std::filesystem::path path_;
     int descriptor_;
 };
+
+// Changes whenever the system starts, and so when unflushed writes may have been lost. Empty if it cannot be told.
+const std::string& bootId();
+
+[[noreturn]] void failTo(std::string_view action, const std::filesystem::path& path, std::error_code error);
 
 // On the drive that holds `path`, or would. Nothing if that cannot be told.
 std::optional<uint64_t> freeSpace(std::filesystem::path path);

@@ -34,7 +34,8 @@ fs::path pathVariable(std::initializer_list<const char*> names, const fs::path& 
 std::string savedToken(const fs::path& path) {
     std::string token;
     std::ifstream(path) >> token;
-    return token;
+    // An editor on Windows may have put a byte order mark before it.
+    return token.starts_with("\xEF\xBB\xBF") ? token.substr(3) : token;
 }
 
 }  // namespace

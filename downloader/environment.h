@@ -20,6 +20,7 @@ struct Environment {
     uint64_t rangeBytes = uint64_t{64} << 20;
     std::chrono::milliseconds stallLimit{10'000};
     std::chrono::milliseconds firstRetryDelay{1000};
+    std::chrono::seconds longestWait{600};  // a rate limit that asks for more is an error
     int retries = 5;                        // in a row, with nothing arriving
     std::chrono::milliseconds patience{0};  // an outage this long is outlasted, however many retries that takes
 };

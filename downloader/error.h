@@ -21,6 +21,8 @@ enum class Failure {
     Stopped,  // the caller asked for it
 };
 
+inline bool isPassing(Failure failure) { return failure == Failure::Passing || failure == Failure::Unreachable; }
+
 class Error : public std::runtime_error {
 public:
     Error(Failure failure, const std::string& message, std::string link = {})

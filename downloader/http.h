@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "downloader/environment.h"
 #include "downloader/monitor.h"
@@ -15,6 +16,7 @@ struct Response {
     long status = 0;
     std::map<std::string, std::string> headers;  // names in upper case
     std::string body;                            // unless a sink took it
+    std::string url;                             // after redirects. It may be a signed one: keep it out of messages
     bool fromHub = false;                        // and not from a host that the Hub redirected to
 
     bool succeeded() const { return status >= 200 && status < 300; }
@@ -29,6 +31,8 @@ struct Request {
     std::function<void(const Response&, std::string_view)> sink;
 };
 
+class Exchange;
+
 // GET over libcurl, on connections that are kept between requests.
 class Http {
 public:
@@ -37,13 +41,16 @@ public:
     // Follows redirects. An HTTP error is a response; a network fault throws Failure::Unreachable or Passing.
     Response get(const Request& request);
 
-private:
-    struct Exchange;
-    void perform(Exchange& exchange);
+    // For several at once: `advance` moves on all that their callers still hold, and waits a tick at most.
+    std::shared_ptr<Exchange> start(Request request);
+    void advance();
 
+private:
     const Environment& environment_;
     Monitor& monitor_;
     std::shared_ptr<void> connections_;  // libcurl's multi handle
+    std::vector<std::weak_ptr<Exchange>> exchanges_;
+    Clock::time_point lastListened_ = Clock::now();
 };
 
 }  // namespace dray::hub

@@ -37,22 +37,36 @@ void Monitor::report() {
         progress_.secondsLeft =
             std::ceil(static_cast<double>(progress_.total - progress_.done) / progress_.bytesPerSecond);
     }
-    const double fade = std::exp(-seconds / kSpeedWindowSeconds);
+    // After a delay, the speed is measured afresh.
+    const double fade = !progress_.delay.empty() ? 0 : std::exp(-seconds / kSpeedWindowSeconds);
     recentBytes_ *= fade;
     recentSeconds_ *= fade;
-    if (control_.onProgress) control_.onProgress(progress_);
+    if (!control_.onProgress) return;
+    Progress shown = progress_;
+    if (retryAt_) {
+        const auto left = std::chrono::ceil<std::chrono::seconds>(*retryAt_ - now).count();
+        shown.delay += left > 0 ? fmt::format(" Trying again in {} s.", left) : " Trying again.";
+    }
+    control_.onProgress(shown);
 }
 
 void Monitor::begin(uint64_t done, uint64_t total) {
     progress_ = {.done = done, .total = total};
+    retryAt_.reset();
+    recentBytes_ = 0;
     report();
     recentSeconds_ = 0;
 }
 
-void Monitor::advance(int64_t bytes) {
+void Monitor::advance(uint64_t bytes) {
     progress_.done += bytes;
-    progress_.delay.clear();
-    recentBytes_ += static_cast<double>(std::max<int64_t>(bytes, 0));
+    recentBytes_ += static_cast<double>(bytes);
+    setDelay({});
+}
+
+void Monitor::setDelay(std::string reason, std::optional<Clock::time_point> retryAt) {
+    progress_.delay = std::move(reason);
+    retryAt_ = retryAt;
 }
 
 }  // namespace dray::hub

@@ -1,36 +1,43 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
 #include <string_view>
 
-#include "downloader/disk.h"
-#include "downloader/variant.h"
-
-struct evp_md_ctx_st;
+#include "downloader/part_files.h"
+#include "downloader/trailing_hash.h"
 
 namespace dray::hub {
 
-// A file on its way into the cache, hashed as it is written. What is on disk is always a prefix of the whole, so
-// a killed download needs no other record.
+constexpr const char* kChecking = "Checking the part that has been downloaded.";
+
+// A file on its way into the cache. Its bytes may come in any order; each is recorded only after it is written.
 class PartialBlob {
 public:
-    // Takes up whatever an earlier attempt left at `path`.
-    PartialBlob(const std::filesystem::path& path, const RepositoryFile& file, Monitor& monitor);
+    // Takes up whatever an earlier attempt left beside `blob`. The caller holds the blob's lock.
+    PartialBlob(std::filesystem::path blob, const RepositoryFile& file, Monitor& monitor);
 
-    uint64_t size() const { return size_; }
-    void append(std::string_view bytes);
-    // Whether the content is what the Hub listed. If so it is safe on disk, and if not it is emptied.
+    const Extents& held() const { return record_.written; }
+    uint64_t hashed() const { return hash_.position(); }
+
+    // Bytes that it holds already stay as they are, since they may have been hashed. Returns how many were new.
+    uint64_t write(uint64_t offset, std::string_view bytes);
+    // To be called often: it moves the hash on, and flushes in the background.
+    void tend();
+    // Whether the content is what the Hub listed. If so it becomes the blob, and if not it is removed.
     bool finish();
 
 private:
-    void startHash();
-
+    const std::filesystem::path blob_;
     const RepositoryFile& file_;
     Monitor& monitor_;
-    DiskFile disk_;
-    std::shared_ptr<evp_md_ctx_st> hash_;
-    uint64_t size_ = 0;
+    const PartFiles files_;
+    PartRecord record_;
+    DiskFile recordFile_;
+    DiskFile data_;
+    TrailingHash hash_;
+    std::shared_future<void> flush_;
+    Extents flushing_;
+    Clock::time_point lastFlush_ = Clock::now();
 };
 
 }  // namespace dray::hub

@@ -157,15 +157,15 @@ void Queue::run(const Job& job, const std::stop_token& stop) {
                 noteChange(job.name);
             }
         };
-        finish(job.name, download(environment, *name, budget_, control, check_), std::nullopt);
+        finish(download(environment, *name, budget_, control, check_), std::nullopt);
     } catch (const Error& error) {
-        finish(job.name, {}, error);
+        finish({}, error);
     } catch (const std::exception& error) {
-        finish(job.name, {}, Error(Failure::BadReply, error.what()));
+        finish({}, Error(Failure::BadReply, error.what()));
     }
 }
 
-void Queue::finish(const std::string& name, const fs::path& path, const std::optional<Error>& error) {
+void Queue::finish(const fs::path& path, const std::optional<Error>& error) {
     const std::scoped_lock lock(mutex_);
     Job* job = findRunning();
     if (job == nullptr) return;  // it was paused or cancelled
@@ -176,18 +176,11 @@ void Queue::finish(const std::string& name, const fs::path& path, const std::opt
     job->failure = error->failure();
     job->message = error->what();
     job->link = error->link();
-    shortOfRoom_.erase(name);
 }
 
-// Room must be seen to appear. A quota leaves the drive looking roomy, and would be run into again and again.
 void Queue::resumeWhereThereIsRoom() {
     for (const Job& job : jobs()) {
-        if (job.failure != Failure::DiskFull) continue;
-        if (!hasRoom(job)) {
-            shortOfRoom_.insert(job.name);
-        } else if (shortOfRoom_.erase(job.name) > 0) {
-            resume(job.name);
-        }
+        if (job.failure == Failure::DiskFull && hasRoom(job)) resume(job.name);
     }
 }
 

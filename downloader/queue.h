@@ -36,7 +36,7 @@ private:
     void work(const std::stop_token& stop);
     void load();
     void run(const Job& job, const std::stop_token& stop);
-    void finish(const std::string& name, const std::filesystem::path& path, const std::optional<Error>& error);
+    void finish(const std::filesystem::path& path, const std::optional<Error>& error);
     void resumeWhereThereIsRoom();
     void discardCancelled();
     void publish();
@@ -52,7 +52,6 @@ private:
     const uint64_t budget_;
     const std::function<void()> changed_;
     const ConfigCheck check_;
-    std::set<std::string> shortOfRoom_;  // only the queue's thread uses it
 
     mutable std::mutex mutex_;
     std::condition_variable_any wake_;

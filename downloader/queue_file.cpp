@@ -92,9 +92,9 @@ void updateQueue(const fs::path& file, const std::vector<Job>& jobs, const std::
 
     const fs::path draftPath = withSuffix(file, ".new");
     DiskFile draft(draftPath);
-    draft.clear();
-    draft.append(json{{"jobs", entries}}.dump(2) + '\n');
-    draft.flush(monitor);
+    draft.resize(0);
+    draft.write(0, json{{"jobs", entries}}.dump(2) + '\n');
+    monitor.await(draft.startFlush());
     fs::rename(draftPath, file);
 }
 

@@ -18,14 +18,22 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::seconds kLogPeriod{10};
+constexpr size_t kBarCells = 20;
+
+// In ASCII, since the status line is cut to the terminal's width by bytes.
+std::string drawBar(const hub::Progress& progress) {
+    const size_t filled = progress.done * kBarCells / progress.total;
+    return fmt::format("[{:<{}}] ", std::string(filled, '#'), kBarCells);
+}
 
 std::string describeDownload(const hub::Progress& progress) {
     if (progress.total == 0) return progress.delay.empty() ? "Asking the Hub..." : progress.delay;
-    const std::string amount = fmt::format("{:3}%  {} of {}", progress.done * 100 / progress.total,
+    const std::string percent = fmt::format("{:3}%", progress.done * 100 / progress.total);
+    if (!progress.delay.empty()) return fmt::format("{}  {}", percent, progress.delay);
+    const std::string amount = fmt::format("{}{}  {} of {}", showsStatus() ? drawBar(progress) : "", percent,
                                            describeBytes(progress.done), describeBytes(progress.total));
-    if (progress.bytesPerSecond < 1) return fmt::format("{}  {}", amount, progress.delay);
-    const auto left =
-        static_cast<uint64_t>(static_cast<double>(progress.total - progress.done) / progress.bytesPerSecond);
+    if (!progress.secondsLeft) return amount;
+    const uint64_t left = *progress.secondsLeft;
     return fmt::format("{}  {}/s  {}:{:02}:{:02} left", amount,
                        describeBytes(static_cast<uint64_t>(progress.bytesPerSecond)), left / 3600, left / 60 % 60,
                        left % 60);

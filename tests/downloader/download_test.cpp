@@ -3,73 +3,15 @@
 #include <sys/resource.h>
 
 #include <csignal>
-#include <random>
 
-#include "downloader/cache.h"
+#include "downloader/client.h"
 #include "downloader/disk.h"
-#include "tests/support/fake_hub.h"
-#include "tests/support/support.h"
+#include "tests/downloader/scene.h"
 
 using namespace dray::hub;
 using namespace dray::test;
 using namespace std::chrono_literals;
 namespace fs = std::filesystem;
-
-namespace {
-
-constexpr uint64_t kBudget = uint64_t{1} << 40;
-constexpr uint64_t kWeightBytes = 1'000'000;
-
-std::string noise(size_t size, unsigned seed) {
-    std::minstd_rand random(seed);
-    std::string bytes(size, '\0');
-    for (char& byte : bytes) byte = static_cast<char>(random() >> 8);
-    return bytes;
-}
-
-// A hub with one model, a/m, and an empty cache.
-struct Scene {
-    Folder folder;
-    FakeHub hub;
-    std::string weights = noise(kWeightBytes, 1);
-    std::string commit = hub.publish("a/m", {{"m-Q4_0.gguf", weights}});
-    Environment environment{.cache = folder / "hub",
-                            .endpoint = hub.url(),
-                            .rangeBytes = 300'000,
-                            .stallLimit = 2min,
-                            .firstRetryDelay = 1ms};
-    std::vector<Progress> reports;
-
-    Scene() { hub.use(folder.path()); }
-
-    fs::path pull(const std::string& name = "a/m", const std::function<bool(const Progress&)>& stopWhen = {}) {
-        std::stop_source stop;
-        const auto watch = [&](const Progress& progress) {
-            reports.push_back(progress);
-            if (stopWhen && stopWhen(progress)) stop.request_stop();
-        };
-        return download(environment, *parseModelName(name, hub.url()), kBudget, {stop.get_token(), watch});
-    }
-
-    bool pullsTheWeights() { return readFile(pull()) == weights; }
-    RepositoryCache cache() const { return {environment.cache, "a/m"}; }
-    bool isCached() const { return cache().find({"a/m"}, kBudget).has_value(); }
-
-    // Leaves a part of the weights in the cache, and returns its path.
-    fs::path pullUpTo(uint64_t bytes) {
-        hub.behave({.stallAt = bytes});
-        errorOf([&] { pull("a/m", [&](const Progress& progress) { return progress.done == bytes; }); });
-        hub.behave({});
-        return fs::directory_iterator(cache().folder() / "blobs")->path();
-    }
-
-    bool reported(const std::string& delay) const {
-        return std::ranges::any_of(
-            reports, [&](const Progress& progress) { return progress.delay.find(delay) != std::string::npos; });
-    }
-};
-
-}  // namespace
 
 class DownloadTest : public QObject {
     Q_OBJECT
@@ -114,28 +56,30 @@ private slots:
         scene.hub.publish("a/m", files);
         QCOMPARE(readFile(scene.pull("a/m:Q8_0")), "old");
         scene.pull("a/m:Q4_0");
-        QCOMPARE(scene.hub.weightBytesSent(), 5008U);
+        QCOMPARE(scene.hub.weightBytesSent(), 5017U);  // with the projector, once
 
         files["é #1%/m-Q8_0-00001-of-00002.gguf"] = "mended";
         const std::string commit = scene.hub.publish("a/m", files);
         QCOMPARE(readFile(scene.pull("a/m:Q8_0")), "mended");
-        QCOMPARE(scene.hub.weightBytesSent(), 5014U);
+        QCOMPARE(scene.hub.weightBytesSent(), 5023U);
         QCOMPARE(readFile(scene.cache().folder() / "snapshots" / commit / "m-Q4_0.gguf"), "other");
+        QCOMPARE(readFile(scene.cache().folder() / "snapshots" / commit / "mmproj-Q8_0.gguf"), "projector");
         QCOMPARE(readFile(*RepositoryCache(scene.environment.cache, "A/M").find({"A/M", "Q8_0"}, kBudget)), "mended");
     }
 
-    void resumesAfterACut() {
+    void readsAPartOfAFile() {
         Scene scene;
-        scene.hub.behave({.cutAt = 400'001});
-        QVERIFY(scene.pullsTheWeights());
-        QCOMPARE(scene.hub.weightBytesSent(), kWeightBytes);
-    }
-
-    void neverAppendsAWholeBodyToAPart() {
-        Scene scene;
-        scene.hub.behave({.cutAt = 400'001, .ignoresRanges = true});
-        QVERIFY(scene.pullsTheWeights());
-        QVERIFY(std::ranges::is_sorted(scene.reports, {}, &Progress::done));
+        Monitor monitor({});
+        Client client(scene.environment, {"a/m"}, monitor);
+        const RepositoryFile file = client.list().files.at(0);
+        for (const bool ignoresRanges : {false, true}) {
+            scene.hub.behave({.cutAt = 100'500, .ignoresRanges = ignoresRanges});
+            QVERIFY(client.read(scene.commit, file, 100'000, 1000) == scene.weights.substr(100'000, 1000));
+            QVERIFY(client.read(scene.commit, file, 999'000, 5000) == scene.weights.substr(999'000));
+        }
+        scene.environment.longestWait = 0s;
+        scene.hub.behave({.refusals = {429}});
+        DRAY_VERIFY_ERROR(client.read(scene.commit, file, 0, 1), "Try again in 1 s.");
     }
 
     void reconnectsAfterAStall() {
@@ -144,12 +88,13 @@ private slots:
         scene.hub.behave({.stallAt = 100'000});
         QVERIFY(scene.pullsTheWeights());
         QVERIFY(scene.reported("stalled"));
+        for (const Progress& report : scene.reports) QVERIFY(report.delay.empty() || !report.secondsLeft);
         QCOMPARE(scene.reports.back().delay, "");
     }
 
     void resumesAfterAStop() {
         Scene scene;
-        QCOMPARE(fs::file_size(scene.pullUpTo(650'000)), 650'000U);
+        QCOMPARE(fs::file_size(scene.pullUpTo(650'000).ranges), 650'000U);
         QVERIFY(!scene.isCached());
         QVERIFY(fs::is_directory(scene.cache().folder() / "snapshots"));
         scene.reports.clear();
@@ -159,10 +104,22 @@ private slots:
             scene.reports, [](const Progress& report) { return report.total == 0 || report.done >= 650'000; }));
     }
 
+    void resumesAnEarlierReleasesPart() {
+        for (const uint64_t size : {uint64_t{650'000}, kWeightBytes + 5}) {
+            Scene scene;
+            const PartFiles part = scene.pullUpTo(1000);
+            part.remove();
+            writeFile(part.prefix, (scene.weights + "extra").substr(0, size));
+            QVERIFY(scene.pullsTheWeights());
+            QCOMPARE(scene.hub.weightBytesSent() - 1000, size < kWeightBytes ? kWeightBytes - size : kWeightBytes);
+            QCOMPARE(filesUnder(scene.cache().folder() / "blobs", 0).size(), 1U);
+        }
+    }
+
     void startsAgainIfThePartWasDamaged() {
         for (const size_t size : {size_t{1000}, size_t{kWeightBytes + 5}}) {
             Scene scene;
-            writeFile(scene.pullUpTo(1000), std::string(size, '\0'));
+            writeFile(scene.pullUpTo(1000).ranges, std::string(size, '\0'));
             QVERIFY(scene.pullsTheWeights());
         }
     }
@@ -220,8 +177,8 @@ private slots:
 
     void waitsForAnotherDownload() {
         Scene scene;
-        const RepositoryFile file{.hash = scene.pullUpTo(1000).stem().string()};
-        auto other = std::make_unique<DiskFile>(scene.cache().lockPath(file));
+        scene.pullUpTo(1000);
+        auto other = std::make_unique<DiskFile>(scene.cache().lockPath(scene.begun()));
         QVERIFY(other->tryLock());
         DRAY_VERIFY_ERROR(scene.pull("a/m", [&](const Progress&) { return scene.reported("another download"); }),
                           "Stopped");

@@ -1,5 +1,5 @@
 dray_test(cli_arguments LINKS dray_cli)
-dray_test(command_line LINKS dray_fake_hub dray_history dray_tiny_model)
+dray_test(command_line LINKS dray_downloader dray_fake_hub dray_history dray_tiny_model)
 dray_test(real_model_chat)
 foreach(program command_line_test real_model_chat_test)
     add_dependencies(${program} dray)

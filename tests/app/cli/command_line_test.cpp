@@ -8,6 +8,7 @@
 #include "app/history/history.h"
 #include "app/settings/folders.h"
 #include "app/settings/settings.h"
+#include "downloader/part_files.h"
 #include "tests/app/cli/dray_process.h"
 #include "tests/support/fake_hub.h"
 #include "tests/support/lone_home.h"
@@ -389,7 +390,9 @@ private:
     uint64_t partialBytes() const {
         std::error_code absent;
         const fs::directory_iterator blobs(path("hf/hub/models--a--m/blobs"), absent);
-        return blobs == fs::directory_iterator() ? 0 : blobs->file_size();
+        if (blobs == fs::directory_iterator()) return 0;
+        const fs::path hash = blobs->path().stem().stem();
+        return dray::hub::PartFiles(blobs->path().parent_path() / hash).read(UINT64_MAX).written.bytes();
     }
 
     std::optional<Folder> folder_;
