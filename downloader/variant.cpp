@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <functional>
 #include <limits>
 #include <map>
 #include <set>
@@ -81,7 +80,7 @@ std::optional<Variant> checkpointOf(std::span<const RepositoryFile> files) {
     } else if (std::ranges::any_of(files, isSlice)) {
         // The names of Grok's slices do not say how many there are, so its vocabulary marks a download as whole.
         std::ranges::copy_if(files, std::back_inserter(variant.files), isSlice);
-        std::ranges::stable_partition(variant.files, std::not_fn(isVocabulary));
+        std::swap(*std::ranges::find_if(variant.files, isVocabulary), variant.files.back());
     } else {
         return std::nullopt;
     }

@@ -27,7 +27,7 @@ RemoteFiles::RemoteFiles(const RepositoryFiles& files, const hub::Environment& e
       reader_(environment, files.name, files.listing.commit, stop) {}
 
 std::string RemoteFiles::fetch(const hub::RepositoryFile& file, uint64_t offset, uint64_t length) {
-    if ((bytesRead_ += length) > kMostBytes) {
+    if (bytesRead_.fetch_add(length) + length > kMostBytes) {
         fail(Fault::Io, "The model's headers are over {}, which is too much to read ahead. Download it to learn more.",
              describeBytes(kMostBytes));
     }

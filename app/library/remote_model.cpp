@@ -54,6 +54,7 @@ public:
             const ModelSource source = importModel(variant_.isCheckpoint() ? openCheckpoint() : openGguf());
             model.summary = summaryOf(source);
             auto planner = std::make_shared<const ModelPlanner>(source);
+            Control{stop_}.throwIfStopped();
             variant_.isCheckpoint() ? tryCheckpointTokenizer(source) : tryGgufTokenizer(source);
             model.planner = std::move(planner);
         } catch (const Error& error) {

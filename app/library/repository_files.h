@@ -26,7 +26,8 @@ struct RepositoryFiles {
     hub::ModelName nameOf(const hub::Variant& variant) const;
 };
 
-// For a user who is waiting: a fault is retried only once. Throws in offline mode.
+// For a user who is waiting: a fault is retried only once, and no rate limit is waited out.
+// Throws in offline mode.
 hub::Environment browsingEnvironment();
 
 // A page without its card. Throws hub::Error too.

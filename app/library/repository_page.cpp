@@ -99,6 +99,7 @@ hub::Environment browsingEnvironment() {
     if (environment.offline)
         fail(Fault::Io, "The Hub cannot be asked in offline mode. Unset HF_HUB_OFFLINE to allow it.");
     environment.retries = 1;
+    environment.longestWait = {};
     return environment;
 }
 
@@ -110,7 +111,7 @@ RepositoryPage listRepository(const hub::Environment& environment, const hub::Mo
     files->listing = hub::Client(environment, name, monitor).list();
     files->variants = hub::variantsOf(files->listing.files);
     std::ranges::copy(hub::rawSplitsOf(files->listing.files), std::back_inserter(files->variants));
-    std::ranges::stable_sort(files->variants, {}, &Variant::bytes);
+    std::ranges::sort(files->variants, {}, [](const Variant& each) { return std::tie(each.bytes, each.entry); });
 
     const hub::ModelFacts facts = hub::readFacts(files->listing.info).value_or(hub::ModelFacts());
     RepositoryPage page{.name = name.repository,

@@ -1,2 +1,5 @@
 dray_test(model_library LINKS dray_model_library dray_fake_hub dray_tiny_model)
 dray_test(local_models LINKS dray_model_library dray_tiny_model)
+dray_test(hub_browser LINKS dray_model_library dray_fake_hub dray_tiny_model)
+add_dependencies(hub_browser_test dray)
+target_compile_definitions(hub_browser_test PRIVATE DRAY_EXECUTABLE="$<TARGET_FILE:dray>")
