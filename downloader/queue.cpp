@@ -89,6 +89,7 @@ void Queue::work(const std::stop_token& stop) {
             continue;
         }
         setState(*next, State::Running);
+        // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): it is used after the lock is released
         const Job job = *next;
         std::stop_source interruption = interruption_ = {};
         lock.unlock();

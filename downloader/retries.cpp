@@ -17,7 +17,9 @@ void Retries::noteSuccess() {
 
 Clock::time_point Retries::schedule(const Error& error) {
     const Failure failure = error.failure();
-    if (!isPassing(failure) || (failure == Failure::Unreachable && !networkExpected_)) throw error;
+    if (!isPassing(failure) || (failure == Failure::Unreachable && !networkExpected_)) {
+        throw Error(failure, error.what(), error.link());
+    }
     const std::chrono::seconds asked = std::exchange(askedWait_, {});
     if (asked > environment_.longestWait) fail(failure, "{} Try again in {} s.", error.what(), asked.count());
 

@@ -30,8 +30,8 @@ std::string describeDownload(const hub::Progress& progress) {
     if (progress.total == 0) return progress.delay.empty() ? "Asking the Hub..." : progress.delay;
     const std::string percent = fmt::format("{:3}%", progress.done * 100 / progress.total);
     if (!progress.delay.empty()) return fmt::format("{}  {}", percent, progress.delay);
-    const std::string amount = fmt::format("{}{}  {} of {}", showsStatus() ? drawBar(progress) : "", percent,
-                                           describeBytes(progress.done), describeBytes(progress.total));
+    std::string amount = fmt::format("{}{}  {} of {}", showsStatus() ? drawBar(progress) : "", percent,
+                                     describeBytes(progress.done), describeBytes(progress.total));
     if (!progress.secondsLeft) return amount;
     const uint64_t left = *progress.secondsLeft;
     return fmt::format("{}  {}/s  {}:{:02}:{:02} left", amount,

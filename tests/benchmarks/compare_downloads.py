@@ -23,7 +23,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 MIB = 1 << 20
@@ -59,6 +59,10 @@ class Run:
     output: str
     seconds: float
     peak_bytes: int
+    processor_seconds: float
+
+    def describe(self) -> str:
+        return f"{self.seconds:.2f} s, processor {self.processor_seconds:.2f} s, {self.peak_bytes / MIB:.0f} MiB"
 
 
 def run(command: list[str], endpoint: str, home: Path, offline: bool = False) -> Run:
@@ -72,14 +76,17 @@ def run(command: list[str], endpoint: str, home: Path, offline: bool = False) ->
     _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         sys.exit(f"{command[0]} failed:\n{output}")
-    return Run(output.splitlines()[-1], time.monotonic() - start, usage.ru_maxrss * 1024)
+    return Run(
+        output.splitlines()[-1], time.monotonic() - start, usage.ru_maxrss * 1024, usage.ru_utime + usage.ru_stime
+    )
 
 
 @contextmanager
 def stand_in(build: Path, folder: Path, mebibytes: int) -> Iterator[str]:
     folder.mkdir()
+    block = os.urandom(MIB - 8)
     with (folder / FILE).open("wb") as file:
-        file.writelines(os.urandom(MIB) for _ in range(mebibytes))
+        file.writelines(index.to_bytes(8, "little") + block for index in range(mebibytes))
     command = [str(build / "tests/downloader/hub_stand_in"), f"{REPOSITORY}={folder}"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
         assert server.stdout is not None
@@ -104,14 +111,14 @@ def compare(pull: list[str], endpoint: str, home: Path, options: argparse.Namesp
         runs["Dray"].append(run(pull, endpoint, home))
         shutil.rmtree(home)
         peer = run([sys.executable, "-c", PEER_PULL], endpoint, home)
-        runs["huggingface_hub"].append(Run(peer.output, float(peer.output), peer.peak_bytes))
+        runs["huggingface_hub"].append(replace(peer, seconds=float(peer.output)))
         shutil.rmtree(home)
+        print("; ".join(f"{name}: {own[-1].describe()}" for name, own in runs.items()), flush=True)
     seconds = {name: statistics.median(one.seconds for one in own) for name, own in runs.items()}
     peak = {name: max(one.peak_bytes for one in own) / MIB for name, own in runs.items()}
-    for name, own in runs.items():
-        each = ", ".join(f"{one.seconds:.2f}" for one in own)
+    for name in runs:
         speed = options.mebibytes / seconds[name]
-        print(f"{name}: {seconds[name]:.2f} s ({each}), {speed:.0f} MiB/s, peak RAM {peak[name]:.0f} MiB")
+        print(f"{name}: {seconds[name]:.2f} s, {speed:.0f} MiB/s, peak RAM {peak[name]:.0f} MiB")
     ratio = seconds["huggingface_hub"] / seconds["Dray"]
     print(f"Dray's speed is {ratio:.2f} of the peer's")
     return bool(ratio >= 1 and peak["Dray"] < options.most_ram)

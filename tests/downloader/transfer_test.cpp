@@ -346,7 +346,7 @@ private slots:
         Scene scene(16'000'000);
         const fs::path file = scene.folder / "downloads.json";
         updateQueue(file, {{.name = "a/m"}}, {"a/m"});
-        std::mt19937 random(1);
+        std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same moments each time
         QProcess child;
         const QStringList arguments{"--work-off", QString::fromStdString(file.string())};
         uint64_t kept = 0;

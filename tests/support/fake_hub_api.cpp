@@ -102,8 +102,11 @@ FakePage searchPage(const FakeRepositories& repositories, size_t length, const F
             hits.push_back(info);
     }
     const QString order = valuesOf(query, "sort").value(0, "trendingScore");
-    std::ranges::stable_sort(hits, std::greater(), [&](const QJsonObject& info) {
-        return std::pair(info[order].toDouble(), info[order].toString().toStdString());
+    std::ranges::sort(hits, [&](const QJsonObject& one, const QJsonObject& other) {
+        return std::tuple(one[order].toDouble(), one[order].toString().toStdString(),
+                          other["id"].toString().toStdString()) > std::tuple(other[order].toDouble(),
+                                                                             other[order].toString().toStdString(),
+                                                                             one["id"].toString().toStdString());
     });
     for (QJsonObject& hit : hits) {
         hit = expanded(hit, query, {"downloads", "likes", "trendingScore", "tags", "pipeline_tag", "private"});
