@@ -3,6 +3,7 @@
 #include <map>
 
 #include "downloader/cache.h"
+#include "downloader/file_names.h"
 #include "downloader/text.h"
 #include "inference/formats/model_source.h"
 
@@ -24,11 +25,11 @@ FoundModel foundAt(const fs::path& path, std::vector<fs::path> files, const fs::
 
 fs::path ggufSetOf(const fs::path& file) { return extensionOf(file) == ".GGUF" ? firstShardOf(file) : fs::path(); }
 
-std::optional<hub::Variant> variantNamed(const fs::path& file) {
-    const std::string name = firstShardOf(file).stem().string();
-    const hub::RepositoryFile whole{name.substr(0, name.rfind("-00001-of-")) + ".gguf"};
-    const std::vector<hub::Variant> variants = hub::variantsOf({&whole, 1});
-    return variants.empty() ? std::nullopt : std::optional(variants.front());
+std::string stemOf(const fs::path& file) { return std::string(hub::readShardName(file.stem().string()).stem); }
+
+bool isHelperName(const fs::path& file) {
+    const hub::Role role = hub::roleOf(stemOf(file));
+    return role == hub::Role::Projector || role == hub::Role::Helper;
 }
 
 std::vector<FoundModel> findUnder(const fs::path& folder, int depth) {
@@ -42,7 +43,7 @@ std::vector<FoundModel> findUnder(const fs::path& folder, int depth) {
     std::vector<FoundModel> found;
     for (const auto& [set, shards] : sets) {
         found.push_back(foundAt(shards.front(), shards, folder));
-        found.back().helper = !variantNamed(set);
+        found.back().helper = isHelperName(set);
     }
     for (const auto& [inner, files] : others) {
         if (std::ranges::count(files, ".SAFETENSORS", extensionOf) == 0) continue;
@@ -58,7 +59,7 @@ std::vector<FoundModel> findAt(const fs::path& path) {
     if (fs::is_directory(path, ignored)) return findUnder(path, kSearchDepth);
     const fs::path folder = path.parent_path();
     const bool ofCheckpoint = extensionOf(path) == ".SAFETENSORS" || path.filename() == "config.json";
-    if (ofCheckpoint || isProjectorName(path) || path.stem().string().find("-of-") != std::string::npos) {
+    if (ofCheckpoint || isProjectorName(path) || stemOf(path) != path.stem()) {
         for (const FoundModel& found : findUnder(folder, 0)) {
             if (found.checkpoint ? ofCheckpoint : ggufSetOf(found.model.path) == ggufSetOf(path)) return {found};
         }

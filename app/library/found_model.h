@@ -1,11 +1,10 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
+#include <string>
 #include <vector>
 
 #include "app/library/local_models.h"
-#include "downloader/variant.h"
 
 namespace dray::app {
 
@@ -15,7 +14,7 @@ struct FoundModel {
     std::vector<std::filesystem::path> files;  // all that bear on what it is
     std::filesystem::path root;                // its projector may lie in any folder from its own up to this
     bool checkpoint = false;
-    bool helper = false;     // named as a projector, a draft or the like
+    bool helper = false;     // by its name
     bool requested = false;  // added by itself, and not as part of a folder
 };
 
@@ -27,8 +26,9 @@ std::vector<FoundModel> findAt(const std::filesystem::path& path);
 
 // The path that stands for a GGUF file's whole set. Empty for any other file.
 std::filesystem::path ggufSetOf(const std::filesystem::path& file);
-
-// What the Hub's rules make of a GGUF file's name, as if its set were whole. Nothing for a helper.
-std::optional<hub::Variant> variantNamed(const std::filesystem::path& file);
+// Its name without the extension and the shard's number.
+std::string stemOf(const std::filesystem::path& file);
+// Whether it is named as a projector, a draft or the like.
+bool isHelperName(const std::filesystem::path& file);
 
 }  // namespace dray::app

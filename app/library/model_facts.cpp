@@ -62,11 +62,13 @@ ModelFacts readFacts(const FoundModel& found) {
         facts.width = facts.kind == Kind::Projector
                           ? outputWidthOf(source)
                           : source.metadata.integer(facts.summary.architecture + ".embedding_length").value_or(0);
-    } catch (const Error& error) {
+    } catch (const std::runtime_error& error) {
+        const auto* own = dynamic_cast<const Error*>(&error);
+        const Fault fault = own == nullptr ? Fault::Io : own->fault();
         facts.summary = summaryFromNames(found);
         facts.summary.unsupported = error.what();
-        if (error.fault() != Fault::Unsupported) facts.problem = error.what();
-        facts.placeholder = error.fault() == Fault::Placeholder;
+        if (fault != Fault::Unsupported) facts.problem = error.what();
+        facts.placeholder = fault == Fault::Placeholder;
     }
     return facts;
 }

@@ -7,6 +7,7 @@
 #include "app/library/whereabouts.h"
 #include "downloader/cache.h"
 #include "downloader/cache_removal.h"
+#include "downloader/file_names.h"
 #include "downloader/text.h"
 #include "inference/formats/model_source.h"
 
@@ -33,7 +34,9 @@ fs::path entryOf(const LocalModel& model) {
 
 bool answersTo(const FoundModel& found, const hub::ModelName& name) {
     hub::Variant variant{.label = std::string(hub::Variant::kCheckpoint)};
-    if (!found.checkpoint) variant = variantNamed(found.model.path).value_or(hub::Variant());
+    const fs::path entry = entryOf(found.model);
+    if (!found.checkpoint)
+        variant = {hub::labelOf((entry.parent_path() / stemOf(entry)).generic_string()), entry.generic_string()};
     for (const fs::path& file : found.files)
         variant.files.push_back({file.lexically_relative(found.root).generic_string()});
     return hub::chooseVariant({&variant, 1}, name, 0) != nullptr;
@@ -55,7 +58,7 @@ hub::CacheRemoval removalOf(const LocalModel& model) {
         take(isOwn);
         // A download that is under way counts on the shared files that it found.
         if (downloading) return chosen;
-        const auto isGgufModel = [](const fs::path& name) { return !ggufSetOf(name).empty() && variantNamed(name); };
+        const auto isGgufModel = [](const fs::path& name) { return !ggufSetOf(name).empty() && !isHelperName(name); };
         if (std::ranges::none_of(left, isGgufModel)) take(isProjector);
         if (std::ranges::all_of(left, isCompanion)) take(isCompanion);
         return chosen;

@@ -23,10 +23,6 @@ bool looksLikePath(const fs::path& argument) {
     return std::distance(argument.begin(), argument.end()) <= 2 || fs::is_directory(argument.parent_path(), ignored);
 }
 
-std::optional<hub::ModelName> hubNameOf(const std::string& argument, const hub::Environment& environment) {
-    return looksLikePath(argument) ? std::nullopt : hub::parseModelName(argument, environment.endpoint);
-}
-
 std::optional<HeldModel> findInCaches(const hub::ModelName& name) {
     return findInCaches(cachesOf(settingsOrDefaults()), name, budget());
 }
@@ -48,8 +44,7 @@ fs::path resolve(const std::string& argument, const hub::Control& control, Purpo
         fail(Fault::BadRequest, "Ollama has no model \"{}\" on this machine. `dray list` shows those that it has.",
              argument.substr(kOllamaPrefix.size()));
     }
-    const hub::Environment environment = hub::readEnvironment();
-    const auto name = hubNameOf(argument, environment);
+    const auto name = hubNameOf(argument);
     if (!name) {
         fail(Fault::BadRequest,
              "There is no file or folder \"{}\". Give a .gguf file, a model's folder, or a Hub name such as {}.",
@@ -61,7 +56,7 @@ fs::path resolve(const std::string& argument, const hub::Control& control, Purpo
 }  // namespace
 
 std::optional<hub::ModelName> hubNameOf(const std::string& argument) {
-    return hubNameOf(argument, hub::readEnvironment());
+    return looksLikePath(argument) ? std::nullopt : hub::parseModelName(argument, hub::readEnvironment().endpoint);
 }
 
 std::optional<fs::path> findModel(const std::string& argument) {
@@ -73,8 +68,7 @@ std::optional<fs::path> findModel(const std::string& argument) {
             throw Error(Fault::Unsupported, found->model.summary.unsupported);
         return found->model.path;
     }
-    const hub::Environment environment = hub::readEnvironment();
-    const auto name = hubNameOf(argument, environment);
+    const auto name = hubNameOf(argument);
     if (!name) return std::nullopt;
     const auto held = findInCaches(*name);
     return held ? std::optional(held->path) : std::nullopt;
