@@ -4,6 +4,7 @@
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QJsonObject>
+#include <tuple>
 
 #include "app/library/other_applications.h"
 #include "downloader/cache.h"
@@ -69,7 +70,8 @@ std::vector<FoundModel> findOllamaModels() {
         }
     }
     // Of the names for one file, the first is listed, and that should be one that runs.
-    std::ranges::stable_partition(all, [](const FoundModel& found) { return found.model.summary.unsupported.empty(); });
+    std::ranges::sort(
+        all, {}, [](const FoundModel& found) { return std::tie(found.model.summary.unsupported, found.model.name); });
     return all;
 }
 
