@@ -104,7 +104,7 @@ private slots:
         QCOMPARE(runDray({"plan", model_, "--memory", "1M", "--json"}).object()["fits"], false);
         QCOMPARE(runDray({"devices", "--json"}).array()[0].toObject()["id"], "cpu");
         QVERIFY(runDray({"devices", "--check", "--json"}).array()[0].toObject()["bytes_per_second"].toDouble() > 0);
-        QVERIFY(fs::exists(path("home/measurements.json")));
+        QVERIFY(fs::exists(path("home/dray/measurements.json")));
     }
 
     void plansForImaginedGpus() {
