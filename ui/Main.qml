@@ -11,22 +11,31 @@ ApplicationWindow {
     property bool peeking: false
     readonly property bool sidebarShown: narrow ? peeking : session.preferences.sidebarOpen
     readonly property real contentX: narrow ? 0 : sidebar.x + sidebar.width
-    property bool pageShown: false
+    property string page // "library", "downloads" or "settings", in place of the conversation
+    readonly property bool pageShown: page !== ""
     property bool panelOpen: false
     readonly property bool panelShown: panelOpen && !pageShown && session.model.name !== ""
     readonly property bool panelFloats: width - contentX - Theme.panelWidth < Theme.narrowestChat
 
-    function showPage(shown: bool): void {
-        pageShown = shown;
+    function showPage(name: string): void {
+        page = name;
         peeking = false;
-        if (shown)
-            page.forceActiveFocus();
+        if (name === "library")
+            library.enter();
+        else if (name === "downloads")
+            downloads.forceActiveFocus();
+        else if (name === "settings")
+            settings.forceActiveFocus();
         else
             session.focusReturned();
     }
 
+    function togglePage(name: string): void {
+        showPage(page === name ? "" : name);
+    }
+
     function showPanel(shown: bool): void {
-        pageShown = false;
+        page = "";
         panelOpen = shown;
         if (panelShown)
             panel.forceActiveFocus();
@@ -59,19 +68,27 @@ ApplicationWindow {
     Binding {
         target: root.session.outlook
         property: "watched"
-        value: root.pageShown || root.panelShown
+        value: root.page === "settings" || root.panelShown
     }
 
     Connections {
         target: root.session
-        function onConversationChanged(): void { root.showPage(false); }
+        function onConversationChanged(): void { root.showPage(""); }
+        function onChatNeeded(): void { root.showPage(""); }
+        function onLibraryNeeded(): void { root.showPage("library"); }
+        function onTokenNeeded(): void {
+            root.showPage("settings");
+            settings.askForToken();
+        }
         function onSettingsNeeded(): void { root.showPanel(true); }
     }
 
     Shortcut { sequence: "Ctrl+N"; onActivated: root.session.open("") }
     Shortcut { sequence: "Ctrl+B"; onActivated: root.toggleSidebar() }
     Shortcut { sequence: "Ctrl+O"; onActivated: root.session.fileDialogRequested() }
-    Shortcut { sequence: "Ctrl+,"; onActivated: root.showPage(!root.pageShown) }
+    Shortcut { sequence: "Ctrl+,"; onActivated: root.togglePage("settings") }
+    Shortcut { sequence: "Ctrl+L"; onActivated: root.togglePage("library") }
+    Shortcut { sequence: "Ctrl+J"; onActivated: root.togglePage("downloads") }
     Shortcut { sequence: "Ctrl+Shift+M"; onActivated: root.showPanel(!root.panelShown) }
     Shortcut { sequence: "Ctrl+Q"; onActivated: root.close() }
 
@@ -88,12 +105,33 @@ ApplicationWindow {
     }
 
     SettingsPage {
-        id: page
+        id: settings
         anchors.fill: parent
         anchors.leftMargin: root.contentX
-        visible: root.pageShown
+        visible: root.page === "settings"
         session: root.session
-        onCloseRequested: root.showPage(false)
+        onCloseRequested: root.showPage("")
+    }
+
+    LibraryPage {
+        id: library
+        anchors.fill: parent
+        anchors.leftMargin: root.contentX
+        visible: root.page === "library"
+        session: root.session
+        sidebarShown: root.sidebarShown
+        onSidebarRequested: root.toggleSidebar()
+        onDownloadsRequested: root.showPage("downloads")
+        onCloseRequested: root.showPage("")
+    }
+
+    DownloadsPage {
+        id: downloads
+        anchors.fill: parent
+        anchors.leftMargin: root.contentX
+        visible: root.page === "downloads"
+        session: root.session
+        onCloseRequested: root.showPage("")
     }
 
     Rectangle {
@@ -125,7 +163,7 @@ ApplicationWindow {
         session: root.session
         floats: root.panelFloats
         onCloseRequested: root.showPanel(false)
-        onDefaultsRequested: root.showPage(true)
+        onDefaultsRequested: root.showPage("settings")
 
         Behavior on opening { NumberAnimation { duration: Theme.quick; easing.type: Easing.OutCubic } }
     }
@@ -137,9 +175,9 @@ ApplicationWindow {
         height: parent.height
         visible: x > -width
         session: root.session
-        settingsShown: root.pageShown
+        page: root.page
         onCloseRequested: root.toggleSidebar()
-        onSettingsRequested: root.showPage(!root.pageShown)
+        onPageRequested: name => root.togglePage(name)
 
         Behavior on x { NumberAnimation { duration: Theme.quick; easing.type: Easing.OutCubic } }
     }
@@ -149,7 +187,10 @@ ApplicationWindow {
         anchors.fill: parent
         onEntered: drag => drag.accepted = drag.hasUrls
         onDropped: drop => {
-            root.session.model.chooseFile(drop.urls[0]);
+            if (library.visible)
+                library.take(drop.urls);
+            else
+                root.session.model.chooseFile(drop.urls[0]);
             drop.accept(Qt.CopyAction);
         }
 
@@ -164,7 +205,7 @@ ApplicationWindow {
 
             PlainText {
                 anchors.centerIn: parent
-                text: qsTr("Drop a model to open it")
+                text: library.visible ? qsTr("Drop models or folders to add them") : qsTr("Drop a model to open it")
                 font: Theme.display
             }
         }

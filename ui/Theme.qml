@@ -51,6 +51,8 @@ QtObject {
     readonly property int cardRadius: 14
     readonly property int sidebarWidth: 248
     readonly property int panelWidth: 340
+    readonly property int listWidth: 332
+    readonly property int narrowestDetails: 480 // with less left, the library shows its list or a model, not both
     readonly property int narrowestChat: 440 // with less left, the model's settings open over the conversation
     readonly property int columnWidth: 740
     readonly property int gutter: 28

@@ -1,7 +1,6 @@
 #include "ui/main_window.h"
 
 #include <QDir>
-#include <QFileDialog>
 #include <QGuiApplication>
 #include <QIcon>
 #include <QtQml/QQmlExtensionPlugin>
@@ -25,7 +24,7 @@ MainWindow::MainWindow(std::unique_ptr<app::ChatEngine> engine, app::Planning pl
         fail(Fault::Io, "The window cannot open.{} Run ./dray to install the Qt packages that it needs.",
              complaints.toStdString());
     }
-    QObject::connect(&session_, &Session::fileDialogRequested, window_, [this] { askForModelFile(); });
+    connectDialogs();
     window_->setIcon(QIcon(":/icons/dray.svg"));
     restoreGeometry();
 }
@@ -53,17 +52,36 @@ void MainWindow::saveGeometry() {
     });
 }
 
+void MainWindow::connectDialogs() {
+    const auto offer = [this](auto* owner, auto request, const QString& title, QFileDialog::FileMode mode, auto take) {
+        QObject::connect(owner, request, window_, [=, this] { ask(title, mode, take); });
+    };
+    MyModels* mine = session_.myModels();
+    offer(&session_, &Session::fileDialogRequested, Session::tr("Open a model"), QFileDialog::ExistingFile,
+          std::bind_front(&CurrentModel::chooseFile, session_.model()));
+    offer(mine, &MyModels::fileDialogRequested, Session::tr("Add a model"), QFileDialog::ExistingFile,
+          std::bind_front(&MyModels::add, mine));
+    offer(mine, &MyModels::folderDialogRequested, Session::tr("Add a folder of models"), QFileDialog::Directory,
+          std::bind_front(&MyModels::add, mine));
+    offer(session_.downloads(), &DownloadList::folderDialogRequested, Session::tr("Choose a folder for downloads"),
+          QFileDialog::Directory, std::bind_front(&DownloadList::chooseFolder, session_.downloads()));
+}
+
 // The desktop's own dialog where there is one. Qt Quick's stand-in for it cannot list a folder with "#" in its name.
-void MainWindow::askForModelFile() {
-    auto* dialog = new QFileDialog(nullptr, Session::tr("Open a model"), QDir::homePath());
-    dialog->setNameFilters({Session::tr("Models (*.gguf *.safetensors)"), Session::tr("All files (*)")});
-    dialog->setFileMode(QFileDialog::ExistingFile);
+void MainWindow::ask(const QString& title, QFileDialog::FileMode mode, const std::function<void(const QUrl&)>& take) {
+    auto* dialog = new QFileDialog(nullptr, title, QDir::homePath());
+    dialog->setFileMode(mode);
+    if (mode == QFileDialog::Directory) {
+        dialog->setOption(QFileDialog::ShowDirsOnly);
+    } else {
+        dialog->setNameFilters({Session::tr("Models (*.gguf *.safetensors)"), Session::tr("All files (*)")});
+    }
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setAttribute(Qt::WA_QuitOnClose, false);
     dialog->winId();  // makes its window handle
     dialog->windowHandle()->setTransientParent(window_);
     QObject::connect(dialog, &QFileDialog::accepted, window_,
-                     [this, dialog] { session_.model()->chooseFile(dialog->selectedUrls().value(0)); });
+                     [dialog, take] { take(dialog->selectedUrls().value(0)); });
     dialog->open();
 }
 

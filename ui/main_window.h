@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QFileDialog>
 #include <QQmlApplicationEngine>
 #include <QQuickWindow>
 #include <memory>
@@ -19,7 +20,8 @@ public:
 private:
     void restoreGeometry();
     void saveGeometry();
-    void askForModelFile();
+    void connectDialogs();
+    void ask(const QString& title, QFileDialog::FileMode mode, const std::function<void(const QUrl&)>& take);
 
     Session session_;
     QQmlApplicationEngine qml_;

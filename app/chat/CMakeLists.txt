@@ -3,3 +3,4 @@ dray_library(dray_chat SOURCES chat_service.cpp conversation_store.cpp failure.c
 set_target_properties(dray_chat PROPERTIES AUTOMOC ON)
 
 dray_library(dray_local_engine SOURCES local_engine.cpp PUBLIC dray_history dray_runtime)
+dray_library(dray_queued_download SOURCES queued_download.cpp PUBLIC dray_model_library)

@@ -5,13 +5,6 @@
 namespace dray::app {
 namespace {
 
-// News of an attempt that has been given up is dropped, so nobody waits for a slow job to notice its stop.
-void deliverUnlessStopped(Worker& worker, const std::stop_token& attempt, std::function<void()> news) {
-    worker.deliver([attempt, news = std::move(news)] {
-        if (!attempt.stop_requested()) news();
-    });
-}
-
 // A load that the user's own settings may have spoilt is mended there.
 Failure failureOfLoad(const Error& error, const ModelSettings& settings) {
     const bool bySettings =
@@ -99,7 +92,7 @@ void ModelSlot::abandonAttempt() {
 
 void ModelSlot::fetch(Asked asked, const std::stop_token& attempt) {
     const auto report = [this, attempt](const hub::Progress& progress) {
-        deliverUnlessStopped(downloadThread_, attempt, [this, progress] {
+        downloadThread_.deliverUnless(attempt, [this, progress] {
             download_ = progress;
             if (state_ != State::Downloading) enter(State::Downloading);
             emit progressed();
@@ -109,14 +102,14 @@ void ModelSlot::fetch(Asked asked, const std::stop_token& attempt) {
         [this, asked, attempt, report, name = name_] {
             if (attempt.stop_requested() || (asked == Asked::Implicitly && refusedAfterCrash(name, attempt))) return;
             const std::filesystem::path path = resolve_(name, {attempt, report});
-            deliverUnlessStopped(downloadThread_, attempt, [this, path, attempt] { loadFrom(path, attempt); });
+            downloadThread_.deliverUnless(attempt, [this, path, attempt] { loadFrom(path, attempt); });
         },
         failureHandler(attempt));
 }
 
 void ModelSlot::loadFrom(const std::filesystem::path& path, const std::stop_token& attempt) {
     const auto report = [this, attempt](const Progress& progress) {
-        deliverUnlessStopped(engineThread_, attempt, [this, progress] {
+        engineThread_.deliverUnless(attempt, [this, progress] {
             loading_ = progress;
             emit progressed();
         });
@@ -129,7 +122,7 @@ void ModelSlot::loadFrom(const std::filesystem::path& path, const std::stop_toke
             try {
                 const LoadMark mark(name);
                 const LoadedModel loaded = engine_->load(path.string(), tune_(path, settings, control), control);
-                deliverUnlessStopped(engineThread_, attempt, [this, loaded] {
+                engineThread_.deliverUnless(attempt, [this, loaded] {
                     model_ = loaded;
                     enter(State::Ready);
                 });

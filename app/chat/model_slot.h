@@ -17,7 +17,7 @@ class ModelSlot : public QObject {
 
 public:
     enum class State { Unloaded, Downloading, Loading, Ready, Failed };
-    // Finds a model, downloading it if need be: resolveRunnableModel.
+    // Finds a model, downloading it if need be: resolveThrough.
     using Resolver = std::function<std::filesystem::path(const std::string& name, const hub::Control&)>;
     // Turns settings into the engine's, on the engine's thread: loadSettingsFor.
     using Tuner = std::function<LoadSettings(const std::filesystem::path&, const ModelSettings&, const Control&)>;
@@ -52,7 +52,7 @@ public:
     // One whose last load ended the process fails, unless the user asked for it by name.
     enum class Asked { Implicitly, ByUser };
     void load(Asked asked = Asked::Implicitly);
-    // Frees the model, or stops its download or loading. It stays chosen.
+    // Frees the model, or stops loading it or waiting for its download. It stays chosen.
     void unload();
 
     // The engine's queue. The engine is for this thread's jobs alone.

@@ -3,6 +3,7 @@
 #include <QObject>
 #include <QThreadPool>
 #include <functional>
+#include <stop_token>
 #include <utility>
 
 #include "app/chat/failure.h"
@@ -34,6 +35,25 @@ public:
     // For jobs: has the owner's thread call `result`.
     void deliver(std::function<void()> result) {
         QMetaObject::invokeMethod(&mailbox_, std::move(result), Qt::QueuedConnection);
+    }
+
+    // Nobody waits for a slow job to notice its stop: what it still reports is dropped.
+    void deliverUnless(const std::stop_token& stop, std::function<void()> result) {
+        deliver([stop, result = std::move(result)] {
+            if (!stop.stop_requested()) result();
+        });
+    }
+
+    // Hands `onResult` what `job` returns. After a stop, the job does not begin, and neither handler is called.
+    template <typename Job, typename OnResult>
+    void runUnless(const std::stop_token& stop, Job job, OnResult onResult, OnFailure onFailure) {
+        run(
+            [this, stop, job = std::move(job), onResult = std::move(onResult)]() mutable {
+                if (!stop.stop_requested()) deliverUnless(stop, std::bind_front(std::move(onResult), job()));
+            },
+            [stop, onFailure = std::move(onFailure)](const Failure& failure) {
+                if (!stop.stop_requested()) onFailure(failure);
+            });
     }
 
 private:

@@ -71,30 +71,47 @@ void requireRunnable(const RepositoryPage& page, size_t index, const std::stop_t
          page.offers[index].name);
 }
 
-}  // namespace
+struct Settled {
+    hub::ModelName name;
+    std::string offer;
+};
 
-Machine glanceAtMachine() { return surveyMachine({}, {}); }
-
-hub::ModelName settleName(const hub::Environment& environment, const hub::ModelName& name, Purpose purpose,
-                          const hub::Control& control, const std::function<Machine()>& survey) {
-    if (environment.offline) return name;
+std::optional<Settled> settle(const hub::Environment& environment, const hub::ModelName& name, Purpose purpose,
+                              const hub::Control& control, const std::function<Machine()>& survey) {
+    if (environment.offline) return std::nullopt;
     hub::Environment hasty = environment;
     hasty.retries = 0;
     RepositoryPage page;
     try {
         page = listRepository(hasty, name, control);
     } catch (const hub::Error& error) {
-        if (error.failure() == hub::Failure::Passing) return name;
+        if (error.failure() == hub::Failure::Passing) return std::nullopt;
         throw errorFrom(error);
     }
     const std::vector<size_t> candidates = candidatesOf(page);
-    if (candidates.empty() || !page.offers[candidates.front()].obstacle.empty()) return name;
+    if (candidates.empty() || !page.offers[candidates.front()].obstacle.empty()) return std::nullopt;
     const std::stop_token& stop = control.stop;
     const bool judges = candidates.size() > 1 || purpose == Purpose::Run;
     if (judges && control.onProgress) control.onProgress({.delay = "Reading the model's headers from the Hub."});
     const size_t index = candidates.size() == 1 ? candidates.front() : bestOf(page, candidates, survey(), stop);
     if (purpose == Purpose::Run) requireRunnable(page, index, stop);
-    return page.files->nameOf(page.files->variants[index]);
+    return Settled{page.files->nameOf(page.files->variants[index]), page.offers[index].name};
+}
+
+}  // namespace
+
+Machine glanceAtMachine() { return surveyMachine({}, {}); }
+
+hub::ModelName settleName(const hub::Environment& environment, const hub::ModelName& name, Purpose purpose,
+                          const hub::Control& control, const std::function<Machine()>& survey) {
+    const std::optional<Settled> settled = settle(environment, name, purpose, control, survey);
+    return settled ? settled->name : name;
+}
+
+std::optional<std::string> settleOffer(const hub::Environment& environment, const hub::ModelName& name,
+                                       const hub::Control& control) {
+    const std::optional<Settled> settled = settle(environment, name, Purpose::Run, control, glanceAtMachine);
+    return settled ? std::optional(settled->offer) : std::nullopt;
 }
 
 }  // namespace dray::app

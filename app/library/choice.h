@@ -20,4 +20,8 @@ Machine glanceAtMachine();
 hub::ModelName settleName(const hub::Environment& environment, const hub::ModelName& name, Purpose purpose,
                           const hub::Control& control = {}, const std::function<Machine()>& survey = glanceAtMachine);
 
+// The same choice of a model to run, as its Offer::name, by which the queue knows it. Null where the Hub does not tell.
+std::optional<std::string> settleOffer(const hub::Environment& environment, const hub::ModelName& name,
+                                       const hub::Control& control);
+
 }  // namespace dray::app

@@ -24,6 +24,8 @@ void Forecaster::onSlotState() {
     needsPlan_ = true;
     if (forecast_.model != slot_.name()) {
         forecast_ = {forecast_.machine, slot_.name()};
+        // The last model may be deleted next, and an open file would keep its room on the disk.
+        worker_.run([this] { outline_.reset(); }, [](const Failure&) {});
         emit changed();
     }
     update();

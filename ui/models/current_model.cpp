@@ -1,8 +1,8 @@
 #include "ui/models/current_model.h"
 
 #include <QDir>
-#include <QFile>
-#include <QRegularExpression>
+
+#include "app/library/git_clone.h"
 
 namespace dray::ui {
 namespace {
@@ -10,26 +10,6 @@ namespace {
 namespace fs = std::filesystem;
 using Asked = app::ModelSlot::Asked;
 using State = app::ModelSlot::State;
-
-// Any file of a checkpoint stands for its folder.
-fs::path modelAt(const fs::path& file) {
-    return file.extension() == ".safetensors" || file.extension() == ".json" ? file.parent_path() : file;
-}
-
-// The Hub name of a model that lies in a Git clone of a Hub repository; otherwise empty.
-QString originOf(const fs::path& model) {
-    static const QRegularExpression kRemote(R"((?:huggingface\.co|hf\.co)[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?\s)");
-    for (fs::path folder = model; folder.has_relative_path(); folder = folder.parent_path()) {
-        QFile config(QString::fromStdString((folder / ".git/config").string()));
-        if (!config.open(QIODevice::ReadOnly)) continue;
-        QString name = kRemote.match(QString::fromUtf8(config.read(1 << 16))).captured(1);
-        if (!name.isEmpty() && model.extension() == ".gguf") {
-            name += "/" + QString::fromStdString(model.lexically_relative(folder).string());
-        }
-        return name;
-    }
-    return {};
-}
 
 }  // namespace
 
@@ -46,7 +26,8 @@ void CurrentModel::choose(const QString& name) {
     QString typed = name.trimmed();
     if (typed.isEmpty()) return;
     if (typed.startsWith("~/")) typed.replace(0, 1, QDir::homePath());
-    if (typed.startsWith('/') && typed != this->name()) {
+    const bool listed = std::ranges::count(list_.localModels(), typed.toStdString(), &app::LocalModel::name) > 0;
+    if (typed.startsWith('/') && typed != this->name() && !listed) {
         chooseFile(QUrl::fromLocalFile(typed));
         return;
     }
@@ -60,12 +41,9 @@ void CurrentModel::chooseFile(const QUrl& file) {
         choose(file.toString());  // a link to the Hub, dragged from a browser
         return;
     }
-    const fs::path path = modelAt(QDir::cleanPath(file.toLocalFile()).toStdString());
+    const fs::path path = modelAt(file);
     const auto accept = [this, path] {
-        preferences_.change([&](app::Settings& settings) {
-            std::erase(settings.addedModelPaths, path);
-            settings.addedModelPaths.push_back(path);
-        });
+        preferences_.change([&](app::Settings& settings) { settings.addModelPath(path); });
         clearFailure();
         slot_.choose(path.string());
         slot_.load(Asked::ByUser);
@@ -83,6 +61,17 @@ void CurrentModel::chooseFile(const QUrl& file) {
         });
 }
 
+void CurrentModel::select(const QString& name) {
+    clearFailure();
+    slot_.choose(name.toStdString());
+}
+
+void CurrentModel::forget(const std::string& name) {
+    if (lastWorking_ == name) lastWorking_.clear();
+    if (preferences_.settings().lastModel == name) remember(lastWorking_);
+    if (slot_.name() == name) select({});
+}
+
 void CurrentModel::dismissFailure() {
     if (slot_.state() == State::Failed) slot_.choose(preferences_.settings().lastModel);
     clearFailure();
@@ -98,7 +87,8 @@ void CurrentModel::downloadOriginal() {
     const fs::path placeholder = refusedFile_.empty() ? fs::path(slot_.name()) : refusedFile_;
     worker_.run(
         [this, placeholder] {
-            worker_.deliver([this, origin = originOf(placeholder)] {
+            const std::string name = app::hubNameInClone(placeholder, placeholder.extension() != ".gguf");
+            worker_.deliver([this, origin = QString::fromStdString(name)] {
                 if (origin.isEmpty()) emit nameNeeded();
                 choose(origin);
             });

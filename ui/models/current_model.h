@@ -39,6 +39,10 @@ public:
     Q_INVOKABLE void choose(const QString& name);
     // A file that is no model is refused, and the present model stays.
     Q_INVOKABLE void chooseFile(const QUrl& file);
+    // Chooses a model without loading it.
+    void select(const QString& name);
+    // For a model that is about to be deleted: it is neither chosen nor come back to.
+    void forget(const std::string& name);
     // Goes back to the last model that worked.
     Q_INVOKABLE void dismissFailure();
     Q_INVOKABLE void dismissNotice();

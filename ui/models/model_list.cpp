@@ -1,5 +1,7 @@
 #include "ui/models/model_list.h"
 
+#include <QDir>
+
 #include "app/library/resolve.h"
 #include "inference/core/error.h"
 #include "ui/models/wording.h"
@@ -22,28 +24,37 @@ void adoptName(std::vector<app::LocalModel>& models, const std::string& name) {
 
 }  // namespace
 
+std::filesystem::path modelAt(const QUrl& file) {
+    const std::filesystem::path path = QDir::cleanPath(file.toLocalFile()).toStdString();
+    return path.extension() == ".safetensors" || path.extension() == ".json" ? path.parent_path() : path;
+}
+
 ModelList::ModelList(const Preferences& preferences) : preferences_(preferences) { scan(); }
 
 ModelList::~ModelList() { stop_.request_stop(); }
 
-void ModelList::scan() {
+void ModelList::scanAndThen(const std::function<void()>& then) {
     worker_.run(
-        [this, settings = preferences_.settings()] {
+        [this, then, settings = preferences_.settings()] {
             Survey survey{probeMachine(), app::listLocalModels(settings, stop_.get_token())};
             adoptName(survey.local, settings.lastModel);
             survey.offers = app::catalogueFor(survey.machine.totalRam);
             std::erase_if(survey.offers, [](const auto& offer) { return app::findModel(offer.name).has_value(); });
             survey.trial = app::findModel(app::trialModel().name);
-            worker_.deliver([this, survey] {
+            worker_.deliver([this, then, survey] {
                 const QVariantList before = entries();
                 survey_ = survey;
                 // The rows are made anew on a change, which loses a click that is under way, and the scrolling.
                 if (before.isEmpty() || entries() != before) emit changed();
+                emit surveyed();
+                then();
             });
         },
-        [this](const app::Failure&) {
+        [this, then](const app::Failure&) {
             if (!survey_) survey_ = Survey{.offers = {app::trialModel()}};
             emit changed();
+            emit surveyed();
+            then();
         });
 }
 
@@ -68,21 +79,24 @@ QVariantList ModelList::suggestions() const {
     return few + offers();
 }
 
+std::span<const app::LocalModel> ModelList::localModels() const {
+    return survey_ ? std::span(survey_->local) : std::span<const app::LocalModel>();
+}
+
+ModelEntry ModelList::entryOf(const app::LocalModel& model) {
+    const ModelSummary& summary = model.summary;
+    const bool usable = summary.unsupported.empty();
+    return {.name = QString::fromStdString(model.name),
+            .title = QString::fromStdString(summary.name),
+            .detail = QString::fromStdString(usable ? summary.quantisation + " · " + model.name : summary.unsupported),
+            .size = summary.bytes > 0 ? Wording::bytes(summary.bytes) : QString(),
+            .here = true,
+            .usable = usable};
+}
+
 QVariantList ModelList::local() const {
     QVariantList entries;
-    if (!survey_) return entries;
-    for (const app::LocalModel& model : survey_->local) {
-        const std::string& name = model.name;
-        const ModelSummary& summary = model.summary;
-        const bool usable = summary.unsupported.empty();
-        entries.append(QVariant::fromValue(ModelEntry{
-            .name = QString::fromStdString(name),
-            .title = QString::fromStdString(summary.name),
-            .detail = QString::fromStdString(usable ? summary.quantisation + " · " + name : summary.unsupported),
-            .size = Wording::bytes(summary.bytes),
-            .here = true,
-            .usable = usable}));
-    }
+    for (const app::LocalModel& model : localModels()) entries.append(QVariant::fromValue(entryOf(model)));
     return entries;
 }
 

@@ -3,7 +3,9 @@
 #include <QtQml/qqmlregistration.h>
 
 #include <QObject>
+#include <QUrl>
 #include <QVariantList>
+#include <span>
 #include <stop_token>
 
 #include "app/library/catalogue.h"
@@ -21,6 +23,7 @@ struct ModelEntry {
     Q_PROPERTY(QString detail MEMBER detail)
     Q_PROPERTY(QString size MEMBER size)
     Q_PROPERTY(QString badge MEMBER badge)
+    Q_PROPERTY(QString heading MEMBER heading)
     Q_PROPERTY(bool here MEMBER here)
     Q_PROPERTY(bool usable MEMBER usable)
 
@@ -30,11 +33,15 @@ public:
     QString detail;
     QString size;
     QString badge;
+    QString heading;    // of the group that it begins
     bool here = false;  // or else it is to be downloaded
     bool usable = true;
 
     bool operator==(const ModelEntry&) const = default;
 };
+
+// The model that a chosen file stands for: any file of a checkpoint means its folder.
+std::filesystem::path modelAt(const QUrl& file);
 
 // The models on this machine, and those worth downloading to it.
 class ModelList : public QObject {
@@ -51,10 +58,17 @@ public:
     explicit ModelList(const Preferences& preferences);
     ~ModelList() override;
 
-    Q_INVOKABLE void scan();
+    static ModelEntry entryOf(const app::LocalModel& model);
+
+    Q_INVOKABLE void scan() {
+        scanAndThen([] {});
+    }
+    void scanAndThen(const std::function<void()>& then);
 
     bool scanned() const { return survey_.has_value(); }
     QString machine() const;
+    uint64_t totalRam() const { return survey_ ? survey_->machine.totalRam : 0; }
+    std::span<const app::LocalModel> localModels() const;
     QVariantList entries() const { return local() + offers(); }
     int localCount() const { return survey_ ? static_cast<int>(survey_->local.size()) : 0; }
     QVariantList suggestions() const;
@@ -63,6 +77,7 @@ public:
 
 signals:
     void changed();
+    void surveyed();  // even if `entries` are as they were
 
 private:
     struct Survey {

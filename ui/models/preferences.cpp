@@ -4,6 +4,7 @@
 #include <QDBusVariant>
 #include <QGuiApplication>
 #include <QPalette>
+#include <QPointer>
 
 namespace dray::ui {
 namespace {
@@ -39,6 +40,13 @@ void Preferences::change(const std::function<void(app::Settings&)>& edit) {
         },
         [this](const app::Failure& failure) { showProblem(failure.message); });
     emit changed();
+}
+
+void Preferences::afterSaving(QObject* context, const std::function<void()>& then) {
+    const std::function<void()> call = [alive = QPointer(context), then] {
+        if (alive) then();
+    };
+    worker_.run([this, call] { worker_.deliver(call); }, [](const app::Failure&) {});
 }
 
 void Preferences::setScheme(Scheme scheme) {

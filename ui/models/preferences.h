@@ -31,6 +31,8 @@ public:
 
     const app::Settings& settings() const { return settings_; }
     void change(const std::function<void(app::Settings&)>& edit);
+    // Calls back once the changes so far are in the file, unless `context` has gone by then.
+    void afterSaving(QObject* context, const std::function<void()>& then);
     void showProblem(const std::string& problem);
 
     Scheme scheme() const { return static_cast<Scheme>(settings_.theme); }

@@ -4,7 +4,6 @@
 #include <QGuiApplication>
 #include <QInputMethod>
 
-#include "app/library/resolve.h"
 #include "app/reports/diagnostics.h"
 #include "app/settings/folders.h"
 
@@ -12,19 +11,24 @@ namespace dray::ui {
 
 Session::Session(std::unique_ptr<app::ChatEngine> engine, app::Planning planning)
     : preferences_(app::settingsFile()),
-      slot_(app::withJournal(std::move(engine), journal_), app::resolveRunnableModel,
+      downloads_(preferences_),
+      slot_(app::withJournal(std::move(engine), journal_), std::bind_front(&DownloadList::resolve, &downloads_),
             std::bind_front(app::loadSettingsFor, planning)),
       store_(app::historyFile()),
       chat_(store_, slot_),
-      forecaster_(slot_, std::move(planning)),
+      forecaster_(slot_, planning),
       models_(preferences_),
       model_(slot_, models_, preferences_),
       conversations_(store_, chat_),
       transcript_(store_, chat_, slot_),
       outlook_(forecaster_, slot_, chat_),
       modelSettings_(SettingsForm::Scope::Model, preferences_, slot_, forecaster_),
-      defaults_(SettingsForm::Scope::Defaults, preferences_, slot_, forecaster_) {
+      defaults_(SettingsForm::Scope::Defaults, preferences_, slot_, forecaster_),
+      discover_(models_, planning),
+      repository_(downloads_, preferences_, slot_, std::move(planning)),
+      myModels_(models_, preferences_, std::bind_front(&Session::release, this)) {
     applySettings();
+    connectLibrary();
     connect(&preferences_, &Preferences::changed, this, &Session::applySettings);
     connect(&slot_, &app::ModelSlot::stateChanged, this, [this] {
         applySettings();  // the model may be another
@@ -39,6 +43,42 @@ Session::Session(std::unique_ptr<app::ChatEngine> engine, app::Planning planning
         if (!model_.loading() || awaitingModel_.isEmpty()) return;
         regenerate(std::exchange(awaitingModel_, {}));
     });
+}
+
+void Session::connectLibrary() {
+    connect(&downloads_, &DownloadList::awaitedWithdrawn, this, [this] {
+        if (model_.downloading()) chat_.eject();
+    });
+    connect(&downloads_, &DownloadList::finished, &models_, &ModelList::scan);
+    connect(&models_, &ModelList::changed, &repository_, &Repository::checkHoldings);
+    connect(&models_, &ModelList::changed, &downloads_, &DownloadList::measureRoom);
+    connect(&repository_, &Repository::useRequested, this, &Session::use);
+    connect(&token_, &AccessToken::saved, &downloads_, &DownloadList::retryWithToken);
+    connect(&token_, &AccessToken::saved, &repository_, &Repository::reload);
+}
+
+void Session::release(const app::LocalModel& model, const std::function<void()>& then) {
+    const bool chosen = model.name == slot_.name();
+    if (chosen) chat_.eject();
+    model_.forget(model.name);
+    downloads_.forget(model.path);
+    if (!chosen) {
+        then();
+        return;
+    }
+    // The engine does its jobs in order, so this one follows the unloading.
+    app::Worker& engine = slot_.engineThread();
+    engine.run([&engine, then] { engine.deliver(then); }, [](const app::Failure&) {});
+}
+
+void Session::use(const QString& model) {
+    model_.choose(model);
+    emit chatNeeded();
+}
+
+void Session::adjust(const QString& model) {
+    model_.select(model);
+    emit settingsNeeded();
 }
 
 void Session::applySettings() {
@@ -113,7 +153,10 @@ void Session::regenerate(const QString& reply) {
 
 void Session::stop() { chat_.stop(transcript_.conversation()); }
 
-void Session::eject() { chat_.eject(); }
+void Session::eject() {
+    if (model_.downloading()) downloads_.pauseAwaited();
+    chat_.eject();
+}
 
 void Session::reload() {
     if (!chat_.idle()) return;

@@ -4,9 +4,13 @@
 #include <QObject>
 
 #include "app/reports/journal.h"
+#include "ui/models/access_token.h"
 #include "ui/models/conversation_list.h"
 #include "ui/models/current_model.h"
+#include "ui/models/discover.h"
+#include "ui/models/my_models.h"
 #include "ui/models/outlook.h"
+#include "ui/models/repository.h"
 #include "ui/models/settings_form.h"
 #include "ui/models/transcript.h"
 
@@ -25,6 +29,11 @@ class Session : public QObject {
     Q_PROPERTY(dray::ui::Outlook* outlook READ outlook CONSTANT)
     Q_PROPERTY(dray::ui::SettingsForm* modelSettings READ modelSettings CONSTANT)
     Q_PROPERTY(dray::ui::SettingsForm* defaults READ defaults CONSTANT)
+    Q_PROPERTY(dray::ui::DownloadList* downloads READ downloads CONSTANT)
+    Q_PROPERTY(dray::ui::Discover* discover READ discover CONSTANT)
+    Q_PROPERTY(dray::ui::Repository* repository READ repository CONSTANT)
+    Q_PROPERTY(dray::ui::MyModels* myModels READ myModels CONSTANT)
+    Q_PROPERTY(dray::ui::AccessToken* token READ token CONSTANT)
     Q_PROPERTY(QString conversation READ conversation NOTIFY conversationChanged)  // empty in a new chat
     Q_PROPERTY(QString title READ title NOTIFY changed)
     Q_PROPERTY(QString draft READ draft WRITE setDraft NOTIFY draftChanged)
@@ -43,6 +52,11 @@ public:
     Outlook* outlook() { return &outlook_; }
     SettingsForm* modelSettings() { return &modelSettings_; }
     SettingsForm* defaults() { return &defaults_; }
+    DownloadList* downloads() { return &downloads_; }
+    Discover* discover() { return &discover_; }
+    Repository* repository() { return &repository_; }
+    MyModels* myModels() { return &myModels_; }
+    AccessToken* token() { return &token_; }
 
     QString conversation() const { return QString::fromStdString(transcript_.conversation()); }
     QString title() const;
@@ -60,7 +74,11 @@ public:
     Q_INVOKABLE void send();
     Q_INVOKABLE void regenerate(const QString& reply);
     Q_INVOKABLE void stop();
+    // Unloads the model, or pauses its download.
     Q_INVOKABLE void eject();
+    // Both choose a model and go back to the conversation. The second opens its settings in place of loading it.
+    Q_INVOKABLE void use(const QString& model);
+    Q_INVOKABLE void adjust(const QString& model);
     // Loads the model as its settings now say, unless a reply is under way.
     Q_INVOKABLE void reload();
     // Each does what the button on a failure's banner says.
@@ -79,6 +97,9 @@ signals:
     void sent();
     void modelNeeded();
     void settingsNeeded();
+    void chatNeeded();
+    void libraryNeeded();
+    void tokenNeeded();
     void diagnosticsCopied();
     void fileDialogRequested();
     void focusReturned();  // to the message box
@@ -86,9 +107,12 @@ signals:
 private:
     void apply(app::Remedy remedy);
     void applySettings();
+    void connectLibrary();
+    void release(const app::LocalModel& model, const std::function<void()>& then);
 
     Preferences preferences_;
     app::Journal journal_;
+    DownloadList downloads_;
     app::ModelSlot slot_;
     app::ConversationStore store_;
     app::ChatService chat_;
@@ -100,6 +124,10 @@ private:
     Outlook outlook_;
     SettingsForm modelSettings_;
     SettingsForm defaults_;
+    Discover discover_;
+    Repository repository_;
+    MyModels myModels_;
+    AccessToken token_;
     QHash<QString, QString> drafts_;
     QString awaitingModel_;  // a failed reply, to be tried again with the next model
     app::Worker worker_;

@@ -153,6 +153,16 @@ Transcript::Rows Transcript::rowsOf(const app::Message& message) const {
     return rows;
 }
 
+Transcript::Rows Transcript::rowsOfMarkdown(std::string_view text) {
+    Rows rows;
+    for (const Block& block : markdown::parse(text)) {
+        const int quotesAbove = rows.isEmpty() ? 0 : rows.last().block.quoteDepth;
+        rows.append(
+            TranscriptRow{.kind = kindOf(block), .block = block, .quotesAbove = quotesAbove, .title = block.language});
+    }
+    return rows;
+}
+
 Transcript::Rows Transcript::replyRowsOf(const app::Message& reply) const {
     const app::Turn* turn = chat_.turnFor(reply.id);
     Rows rows;
@@ -160,11 +170,7 @@ Transcript::Rows Transcript::replyRowsOf(const app::Message& reply) const {
     if (std::any_of(reply.parts.begin(), reply.parts.end(), isReasoning)) {
         rows.append(reasoningRowOf(reply, turn != nullptr && turn->phase == app::Turn::Phase::Thinking));
     }
-    for (const Block& block : markdown::parse(reply.text())) {
-        const int quotesAbove = rows.isEmpty() ? 0 : rows.last().block.quoteDepth;
-        rows.append(
-            TranscriptRow{.kind = kindOf(block), .block = block, .quotesAbove = quotesAbove, .title = block.language});
-    }
+    rows += rowsOfMarkdown(reply.text());
     if (turn != nullptr) {
         const bool begun = turn->phase == app::Turn::Phase::Thinking || turn->phase == app::Turn::Phase::Writing;
         if (begun && !rows.isEmpty()) return rows;

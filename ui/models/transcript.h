@@ -24,6 +24,8 @@ public:
 
     Transcript(app::ConversationStore& store, const app::ChatService& chat, const app::ModelSlot& slot);
 
+    static QList<TranscriptRow> rowsOfMarkdown(std::string_view text);
+
     // Empty for a chat that has not begun.
     void show(const app::Id& conversation);
     const app::Id& conversation() const { return conversation_; }

@@ -33,6 +33,19 @@ QString Wording::tokens(int64_t count) {
     return tr("%1k").arg(count % 1024 == 0 ? QString::number(count / 1024) : figure(static_cast<double>(count) / 1000));
 }
 
+QString Wording::count(uint64_t number) {
+    if (number < 1000) return QString::number(number);
+    auto value = static_cast<double>(number) / 1000;
+    const char* suffix = "kMBT";
+    for (; value >= 999.5 && suffix[1] != 0; ++suffix) value /= 1000;
+    return figure(value) + *suffix;
+}
+
+bool Wording::matches(const QString& query, const QString& text) {
+    return std::ranges::all_of(query.split(' ', Qt::SkipEmptyParts),
+                               [&](const QString& word) { return text.contains(word, Qt::CaseInsensitive); });
+}
+
 QString Wording::duration(double seconds) {
     if (seconds < 90) return tr("%1 s").arg(std::max(1L, std::lround(seconds)));
     if (seconds < 90 * 60) return tr("%1 min").arg(std::lround(seconds / 60));
@@ -142,16 +155,18 @@ Wait Wording::waitForModel(const ModelSlot& slot) {
                 .detail = total > 0 ? tr("%1 of %2").arg(bytes(done), bytes(total)) : QString(),
                 .fraction = fractionOf(done, total)};
     }
-    if (slot.state() != ModelSlot::State::Downloading) return {};
-    const hub::Progress& download = slot.download();
+    return slot.state() == ModelSlot::State::Downloading ? waitForDownload(slot.download()) : Wait();
+}
+
+Wait Wording::waitForDownload(const hub::Progress& download) {
     Wait wait{.title = tr("Downloading the model"), .fraction = fractionOf(download.done, download.total)};
     wait.detail = download.total > 0 ? tr("%1 of %2").arg(bytes(download.done), bytes(download.total))
                                      : tr("Asking Hugging Face for its files");
     if (!download.delay.empty()) {
         wait.detail = QString::fromStdString(download.delay);
-    } else if (download.bytesPerSecond >= 1 && download.total > download.done) {
+    } else if (download.secondsLeft) {
         wait.detail += " · " + tr("%1/s").arg(bytes(static_cast<uint64_t>(download.bytesPerSecond)));
-        wait.timeLeft = timeLeft(static_cast<double>(download.total - download.done) / download.bytesPerSecond);
+        wait.timeLeft = timeLeft(static_cast<double>(*download.secondsLeft));
     }
     return wait;
 }

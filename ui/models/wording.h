@@ -23,6 +23,7 @@ public:
     static QString bytes(uint64_t count);
     static QString bytesOf(uint64_t part, uint64_t whole);  // such as "10.9 of 12.0 GiB"
     static QString tokens(int64_t count);                   // such as "1.2k"
+    static QString count(uint64_t number);                  // such as "7.6B"
     static QString duration(double seconds);
     static QString dateGroup(app::Time time, QDate today);
     // The line under a reply.
@@ -35,6 +36,10 @@ public:
     // The memory bar: each GPU, RAM and disk. What they leave of it is the room left in the fastest memory in use.
     static QList<double> memoryShares(const Plan& plan);
 
+    // Whether each word of `query` is somewhere in `text`, in either case.
+    static bool matches(const QString& query, const QString& text);
+
+    static Wait waitForDownload(const hub::Progress& download);
     static Wait waitForModel(const app::ModelSlot& slot);
     static Wait waitForTurn(const app::Turn& turn, const app::ModelSlot& slot);
 

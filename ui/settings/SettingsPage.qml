@@ -16,6 +16,12 @@ Sheet {
     readonly property real formX: Math.round((width - formWidth - (beside ? Theme.panelWidth : 0)) / 2)
     readonly property var idleMinutes: [0, 5, 15, 60]
 
+    function askForToken(): void {
+        column.ensurePolished();
+        pane.scrollTo(column.y + tokenForm.y - 24);
+        tokenForm.takeFocus();
+    }
+
     title: qsTr("Settings")
     color: Theme.background
 
@@ -72,6 +78,16 @@ Sheet {
                 labels: [qsTr("Never"), qsTr("After 5 min"), qsTr("After 15 min"), qsTr("After 1 h")]
                 place: root.idleMinutes.indexOf(root.session.preferences.idleMinutes)
                 onPicked: place => root.session.preferences.idleMinutes = root.idleMinutes[place]
+            }
+
+            Hairline { Layout.topMargin: 8; Layout.bottomMargin: 8 }
+            TokenForm {
+                id: tokenForm
+                token: root.session.token
+                onHeightChanged: {
+                    if (token.problem !== "")
+                        pane.reveal(tokenForm, 16);
+                }
             }
 
             Hairline { Layout.topMargin: 8; Layout.bottomMargin: 8 }

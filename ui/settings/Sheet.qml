@@ -2,11 +2,12 @@ import QtQuick
 import QtQuick.Layouts
 import Dray
 
-// What the settings panel and page share: a ground, a title, and Esc or a button to close.
+// What the pages and the settings panel share: a ground, a title, and Esc or a button to close.
 FocusScope {
     id: root
 
     required property string title
+    property bool titled: true // or else the page draws its own head
     property alias color: ground.color
 
     signal closeRequested
@@ -31,7 +32,7 @@ FocusScope {
 
         PlainText {
             Layout.fillWidth: true
-            text: root.title
+            text: root.titled ? root.title : ""
             font: Theme.strong
             Accessible.ignored: true
         }

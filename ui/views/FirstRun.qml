@@ -64,6 +64,16 @@ ScrollList {
                 ink: Theme.secondary
                 onClicked: root.otherRequested()
             }
+            TextButton {
+                Layout.leftMargin: -leftPadding
+                Layout.topMargin: -8
+                framed: false
+                symbol: "grid"
+                text: qsTr("Browse the library")
+                font: Theme.small
+                ink: Theme.secondary
+                onClicked: root.session.libraryNeeded()
+            }
         }
     }
 }

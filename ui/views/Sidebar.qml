@@ -7,10 +7,10 @@ Rectangle {
     id: root
 
     required property Session session
-    required property bool settingsShown
+    required property string page // the one that is shown
 
     signal closeRequested
-    signal settingsRequested
+    signal pageRequested(string page)
 
     color: Theme.sidebar
 
@@ -64,7 +64,7 @@ Rectangle {
             delegate: ConversationItem {
                 width: list.width
                 session: root.session
-                onDeleteRequested: deleteDialog.ask(conversation, title)
+                onDeleteRequested: deleteDialog.ask(conversation, qsTr("“%1” and all its messages will be gone for good.").arg(title))
             }
 
             PlainText {
@@ -77,20 +77,37 @@ Rectangle {
                 color: Theme.secondary
             }
         }
+        PageButton {
+            Layout.topMargin: 8
+            Layout.leftMargin: 10
+            Layout.rightMargin: 10
+            symbol: "grid"
+            text: qsTr("Library")
+            checked: root.page === "library"
+            onClicked: root.pageRequested("library")
+        }
+        PageButton {
+            Layout.topMargin: 2
+            Layout.leftMargin: 10
+            Layout.rightMargin: 10
+            symbol: "download"
+            text: qsTr("Downloads")
+            aside: root.session.downloads.summary
+            checked: root.page === "downloads"
+            onClicked: root.pageRequested("downloads")
+        }
         RowLayout {
             Layout.margins: 12
+            Layout.topMargin: 2
             Layout.leftMargin: 10
             spacing: 2
 
-            TextButton {
-                Layout.fillWidth: true
+            PageButton {
                 Layout.rightMargin: 6
-                framed: false
                 symbol: "sliders"
                 text: qsTr("Settings")
-                font: Theme.label
-                checked: root.settingsShown
-                onClicked: root.settingsRequested()
+                checked: root.page === "settings"
+                onClicked: root.pageRequested("settings")
             }
             Repeater {
                 // In the order of Preferences.Scheme.
@@ -110,8 +127,10 @@ Rectangle {
         }
     }
 
-    DeleteDialog {
+    Confirmation {
         id: deleteDialog
+        question: qsTr("Delete this chat?")
+        verb: qsTr("Delete chat")
         onClosed: root.session.focusReturned()
         onConfirmed: conversation => root.session.remove(conversation)
     }

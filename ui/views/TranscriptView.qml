@@ -49,8 +49,8 @@ ScrollList {
         function onSent(): void { root.follow(); }
     }
 
-    Shortcut { sequence: "PgUp"; onActivated: root.scrollBy(-0.85 * root.height) }
-    Shortcut { sequence: "PgDown"; onActivated: root.scrollBy(0.85 * root.height) }
+    Shortcut { sequence: "PgUp"; enabled: root.visible; onActivated: root.scrollBy(-0.85 * root.height) }
+    Shortcut { sequence: "PgDown"; enabled: root.visible; onActivated: root.scrollBy(0.85 * root.height) }
 
     Rectangle {
         parent: root

@@ -3,17 +3,21 @@ import QtQuick.Layouts
 import QtQuick.Templates as T
 import Dray
 
+// Asks before something is lost. `subject` says which thing, to whoever confirms.
 Panel {
     id: root
 
-    property string conversation
-    property string title
+    required property string question
+    required property string verb
+    property string refusal: qsTr("Cancel")
+    property string subject
+    property string consequence
 
-    signal confirmed(string conversation)
+    signal confirmed(string subject)
 
-    function ask(about: string, named: string): void {
-        conversation = about;
-        title = named;
+    function ask(about: string, warning: string): void {
+        subject = about;
+        consequence = warning;
         open();
         cancel.forceActiveFocus();
     }
@@ -27,19 +31,18 @@ Panel {
         anchors.fill: parent
         spacing: 8
         Accessible.role: Accessible.Dialog
-        Accessible.name: question.text
+        Accessible.name: root.question
 
         PlainText {
-            id: question
-            text: qsTr("Delete this chat?")
+            text: root.question
             font: Theme.heading(3)
         }
         PlainText {
             Layout.fillWidth: true
-            text: qsTr("“%1” and all its messages will be gone for good.").arg(root.title)
+            text: root.consequence
             color: Theme.secondary
             wrapMode: Text.Wrap
-            maximumLineCount: 4
+            maximumLineCount: 6
             lineHeight: 1.2
         }
         RowLayout {
@@ -49,15 +52,15 @@ Panel {
 
             TextButton {
                 id: cancel
-                text: qsTr("Cancel")
+                text: root.refusal
                 onClicked: root.close()
             }
             TextButton {
-                text: qsTr("Delete chat")
+                text: root.verb
                 fill: Theme.danger
                 onClicked: {
                     root.close();
-                    root.confirmed(root.conversation);
+                    root.confirmed(root.subject);
                 }
             }
         }
