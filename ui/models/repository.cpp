@@ -168,7 +168,7 @@ void Repository::refresh() {
     QVariantList rows;
     for (const size_t i : shown_) {
         OfferEntry entry = OfferEntry::of(page_.offers[i], verdicts_[i], downloads_);
-        entry.recommended = recommended_ == i;
+        entry.recommended = recommended_ == i && verdicts_[i] && verdicts_[i]->reason.empty();
         rows.append(QVariant::fromValue(entry));
     }
     offers_.assign(rows);
