@@ -4,6 +4,7 @@
 #include "app/library/resolve.h"
 #include "tests/support/fake_engine.h"
 #include "tests/support/fake_hub.h"
+#include "tests/support/lone_home.h"
 #include "tests/support/tiny_model.h"
 #include "tests/ui/user.h"
 
@@ -50,7 +51,7 @@ private slots:
         hub_ = std::make_unique<FakeHub>();
         hub_->use(*home_ / "hub");
         hub_->publish("maker/tiny", {{"Tiny-F16.gguf", named("Tiny").bytes()}});
-        qputenv("DRAY_HOME", home_->path().c_str());
+        useLoneHome(home_->path());
         startScripted();
     }
 

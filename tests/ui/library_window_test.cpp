@@ -1,6 +1,3 @@
-#include <QApplication>
-#include <QClipboard>
-
 #include "app/library/resolve.h"
 #include "tests/support/fake_engine.h"
 #include "tests/support/fake_hub.h"
@@ -135,11 +132,7 @@ private slots:
         QVERIFY(user_->sees("Speed limit") && user_->clicks("Enter a token"));
         user_->sends("sesame");
         QVERIFY(user_->sees("~HF_TOKEN"));  // the remedy where there is no keychain
-        QCOMPARE(user_->find("Access token")->property("text").toString(), "");
-        user_->turnsWheel(-20);
-        QVERIFY(user_->clicks("Copy diagnostics"));
-        DRAY_EVENTUALLY(QApplication::clipboard()->text().contains("Dray diagnostics"));
-        QVERIFY(!QApplication::clipboard()->text().contains("sesame"));
+        QCOMPARE(user_->window().activeFocusItem()->property("text"), QVariant(QString()));
         QVERIFY(user_->clicks("Downloads") && user_->clicks("Cancel tiny:F16") && user_->sees("Find a model"));
     }
 

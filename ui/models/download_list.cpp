@@ -129,7 +129,7 @@ QString DownloadList::summary() const {
         if (job.state == State::Running && job.progress.secondsLeft) all.bytesPerSecond = job.progress.bytesPerSecond;
     }
     if (all.total > 0) {
-        const QString percent = tr("%1%").arg(all.done * 100 / all.total);
+        QString percent = tr("%1%").arg(all.done * 100 / all.total);
         if (all.bytesPerSecond < 1) return percent;
         return percent + " · " + Wording::duration(static_cast<double>(all.total - all.done) / all.bytesPerSecond);
     }

@@ -45,7 +45,7 @@ void MyModels::change(const std::function<void(app::Settings&)>& edit) {
 
 void MyModels::add(const QUrl& url) {
     if (!url.isLocalFile()) return;
-    const fs::path path = modelAt(url);
+    fs::path path = modelAt(url);
     worker_.runUnless(
         {},
         [path] {

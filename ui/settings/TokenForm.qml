@@ -37,7 +37,8 @@ ColumnLayout {
                 if (save.enabled)
                     save.clicked();
             }
-            Accessible.name: qsTr("Access token")
+            // Qt gives a password field no accessible name.
+            Accessible.description: qsTr("Access token")
             Accessible.passwordEdit: true
         }
         TextButton {
