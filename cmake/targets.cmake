@@ -39,6 +39,8 @@ function(dray_test name)
     add_test(NAME ${name} COMMAND ${ARG_LAUNCHER} $<TARGET_FILE:${name}_test>)
     set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 600)
     if(DRAY_SANITIZE)
+        # Checks for undefined behaviour in the tests' own templates would take most of the build.
+        target_compile_options(${name}_test PRIVATE -fno-sanitize=undefined -g0)
         set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION
                              "LSAN_OPTIONS=set:suppressions='${PROJECT_SOURCE_DIR}/tests/support/driver_leaks.txt'")
     endif()
