@@ -119,7 +119,8 @@ private slots:
         QCOMPARE(plan({"--gpu-layers", "1", "--json"}).object()["gpu_layers"], 1);
         QCOMPARE(plan({"-ngl", "0", "--json"}).object()["gpu_bytes"], QJsonArray({0, 0}));
         const std::string table = plan({}).out;
-        for (const char* part : {"may take", "24.0 GiB", "8.0 GiB", "RAM"}) DRAY_VERIFY_CONTAINS(table, part);
+        for (const char* part : {"may take", "24.0 GiB", "8.0 GiB", "RAM"})
+            QVERIFY2(table.find(part) != std::string::npos, part);
     }
 
     void runsOnASoftwareGpuAndSurvivesItsFaults() {
