@@ -2,6 +2,9 @@
 
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# The larger libraries are compiled and linted as unity builds, since most of a file's cost is in the headers that it
+# shares with its neighbours. So names in their anonymous namespaces must differ.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 
 find_program(DRAY_CCACHE ccache)
 if(DRAY_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)

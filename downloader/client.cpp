@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "downloader/json_members.h"
 #include "downloader/refusal.h"
 #include "downloader/text.h"
 
@@ -13,14 +14,6 @@ using nlohmann::json;
 
 constexpr int kMaxPages = 200;
 constexpr uint64_t kMaxFileBytes = uint64_t{1} << 44;
-
-// Null where there is no such member. It never copies, so deep nesting cannot exhaust the stack.
-const json& member(const json& object, const char* key) {
-    static const json none;
-    return object.is_object() && object.contains(key) ? object[key] : none;
-}
-
-std::string textOf(const json& value) { return value.is_string() ? value.get<std::string>() : std::string(); }
 
 json bodyOf(const Response& response) { return json::parse(response.body, nullptr, /*allow_exceptions=*/false); }
 

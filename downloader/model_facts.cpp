@@ -3,6 +3,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "downloader/json_members.h"
 #include "downloader/model_name.h"
 #include "downloader/text.h"
 
@@ -17,14 +18,6 @@ constexpr size_t kDateLength = 10;
 constexpr std::string_view kVisionTask = "image-text-to-text";
 constexpr auto kChatTasks = std::to_array<std::string_view>(
     {"", "text-generation", "text2text-generation", "conversational", kVisionTask, "any-to-any"});
-
-// Null where there is no such member. It never copies, so deep nesting cannot exhaust the stack.
-const json& member(const json& object, const char* key) {
-    static const json none;
-    return object.is_object() && object.contains(key) ? object[key] : none;
-}
-
-std::string textOf(const json& value) { return value.is_string() ? value.get<std::string>() : std::string(); }
 
 uint64_t countOf(const json& value) {
     return value.is_number_unsigned() ? std::min(value.get<uint64_t>(), kMaxCount) : 0;

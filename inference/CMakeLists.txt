@@ -1,7 +1,4 @@
-# A library's sources are compiled and linted a dozen at a time, since most of the cost is in their shared headers.
-# So names in their anonymous namespaces must differ.
 set(CMAKE_UNITY_BUILD ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 
 dray_library(dray_core
              SOURCES core/json.cpp core/units.cpp

@@ -11,7 +11,9 @@ dray_library(dray_quick
     PUBLIC dray_chat dray_markdown dray_model_library dray_planning dray_queued_download dray_reports
            Qt6::DBus Qt6::Quick Qt6::Widgets
     PRIVATE Qt6::Svg)
-set_target_properties(dray_quick PROPERTIES AUTOMOC ON)
+set_target_properties(dray_quick PROPERTIES AUTOMOC ON UNITY_BUILD ON)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/dray_quick_qmltyperegistrations.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The generated registrations include headers by their bare names.
 target_include_directories(dray_quick PRIVATE items models)
 

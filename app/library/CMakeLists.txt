@@ -12,3 +12,4 @@ target_include_directories(dray_model_library PRIVATE ${CMAKE_CURRENT_BINARY_DIR
 target_sources(dray_model_library PRIVATE choice.cpp hub_search.cpp model_card.cpp read_ahead.cpp remote_files.cpp
                                           remote_model.cpp repository_page.cpp verdict.cpp)
 target_link_libraries(dray_model_library PRIVATE Qt6::Core)
+set_target_properties(dray_model_library PROPERTIES UNITY_BUILD ON)
