@@ -1,5 +1,5 @@
 dray_test(markdown LINKS dray_markdown)
-dray_test(preferences LAUNCHER ${CMAKE_COMMAND} -E env QT_QPA_PLATFORM=offscreen LINKS dray_quick)
+dray_test(preferences LAUNCHER ${CMAKE_COMMAND} -E env QT_QPA_PLATFORM=offscreen LINKS dray_quick dray_quickplugin)
 
 dray_library(dray_test_user SOURCES user.cpp PUBLIC dray_local_engine dray_quick dray_quickplugin dray_test_support)
 target_compile_options(dray_test_user PRIVATE -O0)
