@@ -43,21 +43,6 @@ void explainProblem(LocalModel& model, const FoundModel& found, const ModelFacts
     model.summary.unsupported = model.problem;
 }
 
-void settleProjector(LocalModel& model, const Settings& settings) {
-    std::error_code ignored;
-    const auto offer = [&](const fs::path& path) {
-        if (!fs::exists(path, ignored)) return false;
-        if (std::ranges::count(model.projectors, path) == 0) model.projectors.push_back(path);
-        return true;
-    };
-    if (!offer(model.projector)) model.projector.clear();
-    const auto chosen = settings.projectors.find(model.name);
-    if (chosen != settings.projectors.end() && (chosen->second.empty() || offer(chosen->second))) {
-        model.projector = chosen->second;
-    }
-    model.summary.vision = !model.projector.empty();
-}
-
 LocalModel describe(const FoundModel& found, const ModelFacts& facts, const Settings& settings) {
     LocalModel model = found.model;
     model.summary = facts.summary;

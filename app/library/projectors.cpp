@@ -5,6 +5,9 @@
 #include <set>
 #include <tuple>
 
+#include "app/library/model_index.h"
+#include "app/library/whereabouts.h"
+#include "app/settings/folders.h"
 #include "downloader/text.h"
 
 namespace dray::app {
@@ -33,6 +36,22 @@ std::vector<fs::path> foldersAround(const FoundModel& found) {
         folders.push_back(folders.back().parent_path());
     }
     return folders;
+}
+
+// The GGUF model that `path` is a shard or the folder of, first, and then all that could bear on its pairing.
+std::vector<FoundModel> neighbourhoodOf(const fs::path& path, std::vector<FoundModel> all) {
+    const auto model = std::ranges::find_if(all, [&](const FoundModel& found) {
+        if (found.checkpoint || found.helper) return false;
+        return found.model.path == path || found.model.path.parent_path() == path ||
+               std::ranges::count(found.files, path) > 0;
+    });
+    if (model == all.end()) return {};
+    std::rotate(all.begin(), model, model + 1);
+    const fs::path top = foldersAround(all.front()).back();
+    std::erase_if(all, [&](const FoundModel& found) {
+        return found.checkpoint || std::ranges::mismatch(top, found.model.path).in1 != top.end();
+    });
+    return all;
 }
 
 }  // namespace
@@ -71,6 +90,35 @@ void pairProjectors(std::span<FoundModel> found, std::span<const ModelFacts> fac
             }
         }
     }
+}
+
+void settleProjector(LocalModel& model, const Settings& settings) {
+    std::error_code ignored;
+    const auto offer = [&](const fs::path& path) {
+        if (!fs::exists(path, ignored)) return false;
+        if (std::ranges::count(model.projectors, path) == 0) model.projectors.push_back(path);
+        return true;
+    };
+    if (!offer(model.projector)) model.projector.clear();
+    const auto chosen = settings.projectors.find(model.name);
+    if (chosen != settings.projectors.end() && (chosen->second.empty() || offer(chosen->second))) {
+        model.projector = chosen->second;
+    }
+    model.summary.vision = !model.projector.empty();
+}
+
+fs::path projectorFor(const fs::path& path, const Settings& settings) {
+    std::error_code ignored;
+    const bool folder = fs::is_directory(path, ignored);
+    const fs::path absolute = fs::absolute(path, ignored).lexically_normal();
+    const fs::path whole = absolute.has_filename() ? absolute : absolute.parent_path();
+    std::vector<FoundModel> near = neighbourhoodOf(whole, findEverywhere(settings, {}));
+    if (near.empty()) near = neighbourhoodOf(whole, findUnder(folder ? whole : whole.parent_path(), 0));
+    if (near.empty()) return {};
+    // An index holds only what was last asked of it, so the list's is left alone.
+    if (near.size() > 1) pairProjectors(near, factsOf(near, stateFile("neighbour-index"), {}));
+    settleProjector(near.front().model, settings);
+    return near.front().model.projector;
 }
 
 }  // namespace dray::app
