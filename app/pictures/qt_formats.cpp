@@ -1,0 +1,79 @@
+// WebP, GIF, BMP and TIFF. Each reader is told its format, so no other of Qt's plug-ins ever sees a file.
+#include <QBuffer>
+#include <QImageReader>
+
+#include "app/pictures/canvas.h"
+#include "app/pictures/containers.h"
+#include "app/pictures/decode.h"
+
+namespace dray::app::pictures {
+namespace {
+
+// Qt's readers of GIF and BMP take the end of the file for the end of the picture. This tells when they met it.
+class WatchedBuffer : public QBuffer {
+public:
+    bool ranShort = false;
+    bool ranDry = false;
+
+protected:
+    qint64 readData(char* to, qint64 wanted) override {
+        const qint64 given = QBuffer::readData(to, wanted);
+        ranShort = ranShort || given < wanted;
+        ranDry = ranDry || (given <= 0 && wanted > 0);
+        return given;
+    }
+};
+
+class QtReader {
+public:
+    explicit QtReader(const QByteArray& bytes) : format_(kindOf(viewOf(bytes)).format) {
+        // In megabytes, for the deepest pixels. The limit on pixels has been checked by the time that it matters.
+        [[maybe_unused]] static const bool raised = (QImageReader::setAllocationLimit(kMaxPicturePixels * 16 >> 20), true);
+        buffer_.setData(bytes);
+        buffer_.open(QIODevice::ReadOnly | QIODevice::Unbuffered);
+        reader_.setDevice(&buffer_);
+        reader_.setFormat(QByteArray::fromStdString(format_));
+        reader_.setAutoDetectImageFormat(false);
+        reader_.setAutoTransform(false);
+        if (!QImageReader::supportedImageFormats().contains(reader_.format())) {
+            fail(Fault::Unsupported, "needs Qt's plug-in for {}. Install qt6-image-formats-plugins.", format_);
+        }
+    }
+
+    Stored inspect() {
+        const Turn ofWebp = format_ == "webp" ? turnOfWebp(viewOf(buffer_.data())) : Turn();
+        const QSize size = reader_.size();
+        if (size.isEmpty()) buffer_.ranShort ? failCutShort() : failDamaged("its header cannot be read");
+        return {{size.width(), size.height()}, format_ == "webp" ? ofWebp : reader_.transformation()};
+    }
+
+    QImage read(const Stored& stored) {
+        const QImage image = reader_.read();
+        // The others read in blocks, of which the last is short.
+        if (format_ == "gif" ? buffer_.ranDry : format_ != "webp" && buffer_.ranShort) failCutShort();
+        if (image.size() != QSize(stored.size.width, stored.size.height)) failDamaged("its pixels cannot be read");
+
+        constexpr int kRowsAtOnce = 64;
+        const bool premultiplied = image.pixelFormat().premultiplied() == QPixelFormat::Premultiplied;
+        Canvas canvas(stored, premultiplied ? Canvas::Pixels::PremultipliedRgba : Canvas::Pixels::Rgba);
+        for (int top = 0; top < image.height(); top += kRowsAtOnce) {
+            QImage rows = image.copy(0, top, image.width(), std::min(kRowsAtOnce, image.height() - top));
+            rows.convertTo(premultiplied ? QImage::Format_RGBA8888_Premultiplied : QImage::Format_RGBA8888);
+            if (rows.isNull()) throw std::bad_alloc();
+            for (int y = 0; y < rows.height(); ++y) canvas.addRow(rows.constScanLine(y));
+        }
+        return canvas.image();
+    }
+
+private:
+    std::string format_;
+    WatchedBuffer buffer_;
+    QImageReader reader_;
+};
+
+}  // namespace
+
+const Codec kQtFormats{[](const QByteArray& bytes) { return QtReader(bytes).inspect(); },
+                       [](const QByteArray& bytes, const Stored& stored, int) { return QtReader(bytes).read(stored); }};
+
+}  // namespace dray::app::pictures
