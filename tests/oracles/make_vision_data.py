@@ -267,6 +267,7 @@ def main() -> None:
     save_file({"700x450": one_tile.half()}, OUTPUT / "smolvlm.safetensors")
     layouts["smolvlm"] = [idefics3_layout(processor, size) for size in SIZES]
 
+    drawn(PICTURES[0]).save(OUTPUT / "150x60.png")  # for the tests that decode
     write_json(OUTPUT / "layouts.json", layouts)
     save_file(filter_cases(), OUTPUT / "filters.safetensors")
 
