@@ -6,10 +6,12 @@ foreach(program command_line_test real_model_chat_test)
     target_compile_definitions(${program} PRIVATE DRAY_EXECUTABLE="$<TARGET_FILE:dray>")
 endforeach()
 
-# Brings the real model into the default cache, unless it is there. Without the Hub, the tests that need it skip.
+# Brings the real models into the default cache, unless they are there. Without the Hub, the tests that need them skip.
 add_test(NAME fetch_real_model COMMAND dray inspect HuggingFaceTB/SmolLM2-135M-Instruct)
-set_tests_properties(fetch_real_model PROPERTIES
-    FIXTURES_SETUP real_model
+add_test(NAME fetch_real_seeing_model COMMAND dray inspect HuggingFaceTB/SmolVLM-256M-Instruct)
+set_tests_properties(fetch_real_model PROPERTIES FIXTURES_SETUP real_model)
+set_tests_properties(fetch_real_seeing_model PROPERTIES FIXTURES_SETUP real_seeing_model)
+set_tests_properties(fetch_real_model fetch_real_seeing_model PROPERTIES
     TIMEOUT 1200
     ENVIRONMENT_MODIFICATION "HF_HOME=unset:;HF_HUB_CACHE=unset:;HUGGINGFACE_HUB_CACHE=unset:;XDG_CACHE_HOME=unset:"
     SKIP_REGULAR_EXPRESSION "Cannot reach;offline mode;Try again later;refused to give;cannot be trusted;sign-in page")
