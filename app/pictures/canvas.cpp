@@ -19,9 +19,7 @@ void dropFourth(const uint8_t* from, uint8_t* to, int count, Blend blend) {
 // These round as Pillow does.
 void convertRow(Canvas::Pixels pixels, const uint8_t* from, uint8_t* to, int count) {
     switch (pixels) {
-        case Canvas::Pixels::Rgb:
-            std::copy_n(from, count * 3, to);
-            return;
+        case Canvas::Pixels::Rgb: std::copy_n(from, count * 3, to); return;
         case Canvas::Pixels::Rgba:
             return dropFourth(from, to, count, [](int c, int alpha) { return (c * alpha + 127) / 255 + 255 - alpha; });
         case Canvas::Pixels::PremultipliedRgba:
@@ -61,7 +59,8 @@ void Canvas::placeBand(int rows) {
     for (int64_t x = 0; x < width; ++x) {
         uint8_t* column = bits + (backwards ? width - 1 - x : x) * columnStep;
         for (int row = 0, y = added_ - rows; row < rows; ++row, ++y) {
-            std::memcpy(column + (upwards ? stored_.size.height - 1 - y : y) * rowStep, &band_[(row * width + x) * 3], 3);
+            std::memcpy(column + (upwards ? stored_.size.height - 1 - y : y) * rowStep, &band_[(row * width + x) * 3],
+                        3);
         }
     }
 }

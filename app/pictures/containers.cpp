@@ -51,11 +51,14 @@ std::optional<uint32_t> tiffTag(std::string_view tiff, uint32_t tag) {
 
 Turn turnOfExif(std::string_view exif) {
     constexpr int kOrientation = 274;
-    static constexpr std::array kTurns = {
-        QImageIOHandler::TransformationNone,            QImageIOHandler::TransformationMirror,
-        QImageIOHandler::TransformationRotate180,       QImageIOHandler::TransformationFlip,
-        QImageIOHandler::TransformationFlipAndRotate90, QImageIOHandler::TransformationRotate90,
-        QImageIOHandler::TransformationMirrorAndRotate90, QImageIOHandler::TransformationRotate270};
+    static constexpr std::array kTurns = {QImageIOHandler::TransformationNone,
+                                          QImageIOHandler::TransformationMirror,
+                                          QImageIOHandler::TransformationRotate180,
+                                          QImageIOHandler::TransformationFlip,
+                                          QImageIOHandler::TransformationFlipAndRotate90,
+                                          QImageIOHandler::TransformationRotate90,
+                                          QImageIOHandler::TransformationMirrorAndRotate90,
+                                          QImageIOHandler::TransformationRotate270};
     while (exif.starts_with("Exif")) exif = slice(exif, 6);
     const uint32_t index = tiffTag(exif, kOrientation).value_or(1) - 1;
     return index < kTurns.size() ? kTurns[index] : Turn();

@@ -1,6 +1,5 @@
 #include "app/pictures/decode.h"
 
-
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
@@ -21,7 +20,8 @@ auto naming(const std::string& name, Work work) {
     } catch (const Error& error) {
         fail(error.fault(), "{} {}", name, error.what());
     } catch (const std::bad_alloc&) {
-        fail(Fault::OutOfMemory, "{} does not fit in the memory that is free. Close other programs, or shrink it.", name);
+        fail(Fault::OutOfMemory, "{} does not fit in the memory that is free. Close other programs, or shrink it.",
+             name);
     }
 }
 
@@ -49,7 +49,8 @@ QImage shrunk(QImage image, QSize size) {
     // Smooth scaling first copies the whole, so a vast picture is thinned out beforehand.
     constexpr qsizetype kVastBytes = 100 << 20;
     constexpr int kSamples = 4;
-    if (image.sizeInBytes() > kVastBytes && image.width() > size.width() * kSamples) image = image.scaled(size * kSamples);
+    if (image.sizeInBytes() > kVastBytes && image.width() > size.width() * kSamples)
+        image = image.scaled(size * kSamples);
     image = image.scaled(size, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
     if (image.isNull()) throw std::bad_alloc();
     return image;
@@ -88,22 +89,23 @@ QByteArray readPictureFile(const std::filesystem::path& path) {
     return naming(path.string(), [&] {
         std::error_code error;
         const fs::file_type type = fs::status(path, error).type();
-        if (type == fs::file_type::not_found) fail(Fault::Io, "does not exist.");
-        if (error) fail(Fault::Io, "cannot be read: {}.", error.message());
+        if (type == fs::file_type::not_found) fail(Fault::BadRequest, "does not exist.");
+        if (error) fail(Fault::BadFile, "cannot be read: {}.", error.message());
         if (type == fs::file_type::directory) fail(Fault::BadRequest, "is a folder, not a picture.");
-        if (type != fs::file_type::regular) fail(Fault::BadRequest, "is a pipe or a device. Save the picture as a file.");
+        if (type != fs::file_type::regular)
+            fail(Fault::BadRequest, "is a pipe or a device. Save the picture as a file.");
 
         // QFile would lose a name that is not UTF-8.
         std::ifstream file(path, std::ios::binary);
         const auto read = [&](int64_t count) {
             QByteArray bytes(count, Qt::Uninitialized);
             if (!file.seekg(0).read(bytes.data(), count)) {
-                fail(Fault::Io, "cannot be read: {}.", std::generic_category().message(errno));
+                fail(Fault::BadFile, "cannot be read: {}.", std::generic_category().message(errno));
             }
             return bytes;
         };
         const auto size = static_cast<int64_t>(fs::file_size(path, error));
-        if (error) fail(Fault::Io, "cannot be read: {}.", error.message());
+        if (error) fail(Fault::BadFile, "cannot be read: {}.", error.message());
         readableKindOf(read(std::min<int64_t>(size, 4096)));
         if (size > kMaxPictureBytes) {
             fail(Fault::Unsupported, "takes {}. Dray reads pictures of up to {}.", describeBytes(size),

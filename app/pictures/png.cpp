@@ -61,7 +61,8 @@ private:
 
 }  // namespace
 
-const Codec kPng{[](const QByteArray& bytes) { return inspectPngChunks(viewOf(bytes)); },
-                 [](const QByteArray& bytes, const Stored& stored, int) { return PngReader(viewOf(bytes)).read(stored); }};
+const Codec kPng{
+    [](const QByteArray& bytes) { return inspectPngChunks(viewOf(bytes)); },
+    [](const QByteArray& bytes, const Stored& stored, int) { return PngReader(viewOf(bytes)).read(stored); }};
 
 }  // namespace dray::app::pictures

@@ -1,6 +1,9 @@
 // WebP, GIF, BMP and TIFF. Each reader is told its format, so no other of Qt's plug-ins ever sees a file.
+#include <tiffio.h>
+
 #include <QBuffer>
 #include <QImageReader>
+#include <mutex>
 
 #include "app/pictures/canvas.h"
 #include "app/pictures/containers.h"
@@ -15,6 +18,11 @@ public:
     bool ranShort = false;
     bool ranDry = false;
 
+    bool seek(qint64 position) override {
+        ranShort = ranShort || position > size();
+        return position >= 0 && position <= size() && QBuffer::seek(position);
+    }
+
 protected:
     qint64 readData(char* to, qint64 wanted) override {
         const qint64 given = QBuffer::readData(to, wanted);
@@ -24,11 +32,19 @@ protected:
     }
 };
 
+void prepareQtReaders() {
+    // In megabytes, for the deepest pixels. Dray has its own limit, on their number.
+    QImageReader::setAllocationLimit(kMaxPicturePixels * 16 >> 20);
+    // Under Qt's plug-in, libtiff would write to standard error, even about sound files.
+    TIFFSetWarningHandler(nullptr);
+    TIFFSetErrorHandler(nullptr);
+}
+
 class QtReader {
 public:
     explicit QtReader(const QByteArray& bytes) : format_(kindOf(viewOf(bytes)).format) {
-        // In megabytes, for the deepest pixels. The limit on pixels has been checked by the time that it matters.
-        [[maybe_unused]] static const bool raised = (QImageReader::setAllocationLimit(kMaxPicturePixels * 16 >> 20), true);
+        static std::once_flag prepared;
+        std::call_once(prepared, prepareQtReaders);
         buffer_.setData(bytes);
         buffer_.open(QIODevice::ReadOnly | QIODevice::Unbuffered);
         reader_.setDevice(&buffer_);
@@ -51,7 +67,9 @@ public:
         const QImage image = reader_.read();
         // The others read in blocks, of which the last is short.
         if (format_ == "gif" ? buffer_.ranDry : format_ != "webp" && buffer_.ranShort) failCutShort();
-        if (image.size() != QSize(stored.size.width, stored.size.height)) failDamaged("its pixels cannot be read");
+        if (image.size() != QSize(stored.size.width, stored.size.height)) {
+            fail(Fault::BadFile, "is damaged, or stores its pixels in a way that Dray does not read.");
+        }
 
         constexpr int kRowsAtOnce = 64;
         const bool premultiplied = image.pixelFormat().premultiplied() == QPixelFormat::Premultiplied;

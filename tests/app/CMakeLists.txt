@@ -1,4 +1,5 @@
 add_subdirectory(settings)
+add_subdirectory(pictures)
 add_subdirectory(history)
 add_subdirectory(library)
 add_subdirectory(chat)

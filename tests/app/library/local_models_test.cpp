@@ -4,6 +4,7 @@
 #include "app/library/git_clone.h"
 #include "app/library/ollama.h"
 #include "app/library/other_applications.h"
+#include "app/library/projectors.h"
 #include "app/library/resolve.h"
 #include "app/settings/folders.h"
 #include "downloader/disk.h"
@@ -84,6 +85,9 @@ private slots:
         titled("Narrow").write(folder / "b.gguf");
         const fs::path forNarrow = projector(256).write(folder / "mmproj-a.gguf");
         const fs::path forWide = projector(512).write(folder / "unmarked.gguf");
+        QCOMPARE(projectorFor(folder / "a.gguf", shelves.settings), forWide);
+        QCOMPARE(projectorFor(folder / "../both/b.gguf", shelves.settings), forNarrow);
+        QCOMPARE(projectorFor(folder / "gone.gguf", shelves.settings), "");
         shelves.settings.addModelPath(folder);
         QCOMPARE(shelves.names(), "both/a.gguf both/b.gguf ");
         std::vector<LocalModel> models = shelves.list();
@@ -93,6 +97,7 @@ private slots:
         shelves.settings.projectors = {{models[0].name, forNarrow}, {models[1].name, ""}};
         models = shelves.list();
         QVERIFY(models[0].projector == forNarrow && models[1].projector.empty() && !models[1].summary.vision);
+        for (const LocalModel& model : models) QCOMPARE(projectorFor(model.path, shelves.settings), model.projector);
 
         shelves.settings = {.addedModelPaths = {folder / "b.gguf"}};
         QCOMPARE(shelves.list().at(0).projector, forNarrow);
@@ -105,6 +110,7 @@ private slots:
                                                          {"mmproj-F16.gguf", projector(256, "seer-1b").bytes()}});
         QCOMPARE(shelves.list().at(0).projector, snapshot / "mmproj-F16.gguf");
         QVERIFY(!shelves.list().at(1).summary.vision);
+        for (const LocalModel& model : shelves.list()) QCOMPARE(projectorFor(model.path, {}), model.projector);
     }
 
     void everySnapshotCountsAndEveryNameLeadsBack() {

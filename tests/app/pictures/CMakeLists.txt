@@ -1,0 +1,1 @@
+dray_test(decode LINKS dray_pictures)
