@@ -12,8 +12,8 @@ Turn turnOfPngText(std::string_view chunk, bool compressed) {
     constexpr size_t kMostChunkBytes = size_t{1} << 17;
     const std::string_view keyword = chunk.substr(0, chunk.find('\0'));
     if (keyword != "Raw profile type exif" && keyword != "Raw profile type APP1") return {};
-    const std::string_view body = slice(chunk, keyword.size() + (compressed ? 2 : 1), kMostChunkBytes);
-    QByteArray text(body.data(), std::ssize(body));
+    QByteArray text =
+        QByteArrayView(slice(chunk, keyword.size() + (compressed ? 2 : 1), kMostChunkBytes)).toByteArray();
     if (compressed) text = qUncompress(QByteArray("\0\1\0\0", 4) + text);  // Qt wants a guess at the length first
     const qsizetype length = text.indexOf('\n', 1) + 1;
     return turnOfExif(viewOf(QByteArray::fromHex(text.mid(text.indexOf('\n', length) + 1))));

@@ -44,7 +44,7 @@ bool isBmp(std::string_view bytes) {
 }
 
 Kind kindOfText(std::string_view bytes) {
-    const QByteArray start = QByteArray(bytes.data(), std::min<qsizetype>(std::ssize(bytes), 1024)).toLower();
+    const QByteArray start = QByteArrayView(bytes.substr(0, 1024)).toByteArray().toLower();
     if (start.contains("<html") || start.contains("<!doctype html")) return {.description = "a web page"};
     if (start.contains("<svg")) return {.description = "an SVG drawing"};
     if (start.startsWith("version https://git-lfs")) return {.description = "a Git LFS placeholder"};

@@ -50,7 +50,7 @@ private:
     static void onRead(png_structp png, uint8_t* to, size_t count) {
         std::string_view& unread = static_cast<PngReader*>(png_get_io_ptr(png))->unread_;
         if (count > unread.size()) failCutShort();
-        std::copy_n(unread.data(), count, to);
+        std::copy_n(unread.begin(), count, to);
         unread.remove_prefix(count);
     }
 

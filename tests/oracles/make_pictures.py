@@ -38,7 +38,7 @@ def exif(orientation: int, endian: str = "<") -> bytes:
     tags.endian = endian
     tags[271] = "Maker"
     tags[ORIENTATION] = orientation
-    return tags.tobytes()
+    return bytes(tags.tobytes())
 
 
 def png_chunk(kind: bytes, body: bytes) -> bytes:
