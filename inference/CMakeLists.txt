@@ -24,17 +24,23 @@ dray_library(dray_models
                      models/grok.cpp models/grok_import.cpp models/llama.cpp
              PUBLIC dray_graph)
 set_target_properties(dray_models PROPERTIES UNITY_BUILD OFF) # each architecture has a `describe` of its own
+dray_library(dray_vision
+             SOURCES vision/idefics3.cpp vision/kimi_k25.cpp vision/projector.cpp vision/resize.cpp vision/sight.cpp
+                     vision/tower.cpp
+             PUBLIC dray_graph PRIVATE dray_models)
 add_subdirectory(backends)
 
 dray_library(dray_memory
              SOURCES memory/arrangement.cpp memory/devices.cpp memory/expert_cache.cpp memory/expert_room.cpp
                      memory/explanation.cpp memory/fit.cpp memory/layer_split.cpp memory/placement.cpp
                      memory/planner.cpp memory/schedule.cpp memory/sizes.cpp memory/speed.cpp
+                     memory/encoder_room.cpp memory/sweep_layout.cpp
              PUBLIC dray_graph)
 dray_library(dray_runtime
              SOURCES runtime/executor.cpp runtime/generate.cpp runtime/inspect.cpp runtime/lane.cpp runtime/model.cpp
                      runtime/expert_lender.cpp runtime/loading.cpp runtime/model_planner.cpp runtime/sequence.cpp
-             PUBLIC dray_memory dray_text PRIVATE dray_backends dray_models)
+             PUBLIC dray_memory dray_text dray_vision PRIVATE dray_backends dray_models)
 target_sources(dray_runtime PRIVATE runtime/survey.cpp runtime/survey/cases.cpp runtime/survey/examination.cpp
-                                    runtime/survey/store.cpp runtime/survey/timing.cpp runtime/survey/trial.cpp)
+                                    runtime/survey/store.cpp runtime/survey/timing.cpp runtime/survey/trial.cpp
+                                    runtime/encoder.cpp runtime/sweep.cpp)
 add_subdirectory(convert)

@@ -141,16 +141,18 @@ void main() {
     const uint part = GROUP / runs / CACHE_HEADS / VALUE_BLOCKS;
 
     const uint baseSlot = slotOf(the.firstSlot, the.firstRow);
-    const Parts parts = partsOf(baseSlot, the.tokens, the.window, the.mostParts);
+    const uint visible = visibleSlots(the.firstSlot);
+    const Parts parts = partsOf(baseSlot, the.tokens, visible, the.window, the.mostParts);
     if (part >= parts.count) return;
     const uint partStart = (parts.firstPage + part * parts.pagesEach) * kPageSlots;
     const uint start = max(partStart, firstSlotSeenFrom(baseSlot + tokenOf(0), the.window) / kPageSlots * kPageSlots);
-    const uint end = min(partStart + parts.pagesEach * kPageSlots, baseSlot + tokenOf(QUERIES - 1) + 1);
+    const uint end = min(partStart + parts.pagesEach * kPageSlots, max(baseSlot + tokenOf(QUERIES - 1) + 1, visible));
 
     // In the softmax, a thread keeps to one query.
     const uint ownQuery = thread % QUERIES;
-    const uint lastSeen = baseSlot + tokenOf(ownQuery);
-    const uint firstSeen = firstSlotSeenFrom(lastSeen, the.window);
+    const uint ownSlot = baseSlot + tokenOf(ownQuery);
+    const uint lastSeen = max(ownSlot + 1, visible) - 1;
+    const uint firstSeen = firstSlotSeenFrom(ownSlot, the.window);
     const float gain = factorOf(the.gains, tokenOf(ownQuery) * the.gainsStride, the.queries);
     float peak = kNothingSeen;
     float total = 0;

@@ -21,7 +21,8 @@ void main() {
     const uint width = the.heads * the.valueWidth;
     const uint token = GROUP / DIVIDE_UP(width, kThreads);
     const uint column = GROUP % DIVIDE_UP(width, kThreads) * kThreads + thread;
-    const uint count = partsOf(slotOf(the.firstSlot, the.firstRow), the.tokens, the.window, the.mostParts).count;
+    const uint baseSlot = slotOf(the.firstSlot, the.firstRow);
+    const uint count = partsOf(baseSlot, the.tokens, visibleSlots(the.firstSlot), the.window, the.mostParts).count;
 
     float peak = kNothingSeen;
     float total = 0;

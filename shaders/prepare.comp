@@ -1,6 +1,6 @@
 #version 460
 #extension GL_GOOGLE_include_directive : require
-// A row of x, gated or normalised if asked, in the forms that its readers want. A thread takes 32 values at a time.
+// A row of x, activated, gated or normalised if asked, in the forms that its readers want. A thread takes 32 values at a time.
 #include "include/memory.glsl"
 #include "include/numbers.glsl"
 #include "include/operands.glsl"
@@ -11,45 +11,67 @@ layout(constant_id = 2) const bool GATES = false;
 layout(constant_id = 3) const uint ACTIVATION = 0;
 layout(constant_id = 4) const bool NORMALISES = false;
 layout(constant_id = 5) const bool MAKES_HALVES = false;
+layout(constant_id = 6) const bool ACTIVATES = false;
+layout(constant_id = 7) const bool CENTRES = false;
+layout(constant_id = 8) const bool SHIFTS = false;
 #include "include/reduce.glsl"
 
 struct Rows {
     Pointer start;
     uint stride;
 };
-ARGUMENTS(Rows x; Rows up; Pointer weight; Rows floats; Rows bytes; Rows halves; uint width; float epsilon;);
+ARGUMENTS(Rows x; Rows up; Pointer weight; Pointer bias; Rows floats; Rows bytes; Rows halves; uint width;
+          float epsilon;);
 
 Pointer ownRow(Rows rows) { return advance(rows.start, GROUP * rows.stride); }
 
+float mean = 0;
+float factor = 1;
+
+// Past the row's end, these two give zeros.
 vec4 fourOfX(uint first) {
-    const vec4 x = fourOf(ownRow(the.x), first, the.width);
-    return GATES ? activate(ACTIVATION, x) * fourOf(ownRow(the.up), first, the.width) : x;
+    vec4 x = fourOf(ownRow(the.x), first, the.width);
+    if (ACTIVATES) x = activate(ACTIVATION, x);
+    if (GATES) x *= fourOf(ownRow(the.up), first, the.width);
+    return CENTRES ? mix(vec4(0), x - mean, lessThan(first + uvec4(0, 1, 2, 3), uvec4(the.width))) : x;
 }
 
-vec4 weighted(vec4 x, uint first) { return NORMALISES ? x * fourOf(the.weight, first, the.width) : x; }
+vec4 fourOfResult(uint first) {
+    if (!NORMALISES) return fourOfX(first);
+    const vec4 scaled = fourOfX(first) * fourOf(the.weight, first, the.width) * factor;
+    return SHIFTS ? scaled + fourOf(the.bias, first, the.width) : scaled;
+}
+
+#define FOR_OWN_FOURS for (uint first = 4 * thread; first < the.width; first += 4 * THREADS)
 
 void main() {
     const uint thread = gl_LocalInvocationID.x;
-    float squares = 0;
-    uint magnitude = 0;
-    for (uint first = 4 * thread; (NORMALISES || MAKES_HALVES) && first < the.width; first += 4 * THREADS) {
-        const vec4 x = fourOfX(first);
-        squares += dot(x, x);
-        if (MAKES_HALVES) magnitude = largestMagnitude(magnitude, weighted(x, first));
+    if (CENTRES) {
+        float sum = 0;
+        FOR_OWN_FOURS sum += dot(fourOfX(first), vec4(1));
+        mean = sumOfAll(sum) / the.width;
     }
-    float factor = 1;
-    if (NORMALISES) factor = inversesqrt(sumOfAll(squares) / the.width + the.epsilon);
+    if (NORMALISES) {
+        float squares = 0;
+        FOR_OWN_FOURS {
+            const vec4 x = fourOfX(first);
+            squares += dot(x, x);
+        }
+        factor = inversesqrt(sumOfAll(squares) / the.width + the.epsilon);
+    }
     float halfScale = 1;
     if (MAKES_HALVES) {
+        uint magnitude = 0;
+        FOR_OWN_FOURS magnitude = largestMagnitude(magnitude, fourOfResult(first));
         // A power of two, which brings the largest value near the top of F16's range.
-        const uint largest = floatBitsToUint(uintBitsToFloat(largestOfAll(magnitude)) * factor);
+        const uint largest = largestOfAll(magnitude);
         halfScale = uintBitsToFloat(max(largest >> 23 & 255, 16) - 14 << 23);
         if (thread == 0) Results(at(ownRow(the.halves))).at[0] = halfScale;
     }
 
     for (uint first = 32 * thread; first < the.width; first += 32 * THREADS) {
         vec4 values[8];
-        [[unroll]] for (uint i = 0; i < 8; ++i) values[i] = weighted(fourOfX(first + 4 * i), first + 4 * i) * factor;
+        [[unroll]] for (uint i = 0; i < 8; ++i) values[i] = fourOfResult(first + 4 * i);
         if (exists(the.floats.start)) {
             FloatQuadsOut target = FloatQuadsOut(at(ownRow(the.floats), 4 * first));
             [[unroll]] for (uint i = 0; i < 8; ++i) {

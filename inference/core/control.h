@@ -9,9 +9,9 @@
 namespace dray {
 
 struct Progress {
-    enum class Phase { Loading, ReadingPrompt, Converting, Checking };
+    enum class Phase { Loading, ReadingPrompt, Converting, Checking, Encoding };
     Phase phase = Phase::Loading;
-    int64_t done = 0;  // tokens while reading a prompt, steps while checking devices, and otherwise bytes
+    int64_t done = 0;  // tokens while reading a prompt, steps while checking or encoding, and otherwise bytes
     int64_t total = 0;
 };
 

@@ -4,6 +4,7 @@
 
 namespace dray {
 
+// In a prompt, a negative one stands for a row of a picture.
 using Token = int32_t;
 
 }  // namespace dray

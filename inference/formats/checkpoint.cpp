@@ -151,6 +151,11 @@ ModelSource readConfiguration(const fs::path& folder) {
 
 }  // namespace
 
+void addSettingsFile(const fs::path& file, const std::string& prefix, Metadata& metadata) {
+    std::error_code ignored;
+    if (fs::exists(file, ignored)) flatten(readJsonFile<json>(file), prefix, metadata);
+}
+
 ModelSource openCheckpoint(const fs::path& folder) {
     ModelSource source = readConfiguration(folder);
     std::vector<ContainerFile> files;

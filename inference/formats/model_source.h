@@ -20,6 +20,7 @@ struct ModelSource {
     // GGUF's keys. For a checkpoint, config.json's, with nested ones joined by dots, after "config.".
     Metadata metadata;
     std::map<std::string, Weight, std::less<>> weights;
+    decltype(weights) aside;  // those that an import found to be no part of the language model
     int shards = 0;
     uint64_t bytes = 0;
 };
@@ -31,6 +32,9 @@ ModelSource openModel(const std::filesystem::path& path);
 ModelSource openGgufSet(const std::filesystem::path& anyShard);
 // Where files named "...-TP-N" hold slices of one tensor, they are stacked along a new last axis.
 ModelSource openCheckpoint(const std::filesystem::path& folder);
+
+// Adds the keys of a JSON file, if it is there, as those of config.json are added.
+void addSettingsFile(const std::filesystem::path& file, const std::string& prefix, Metadata& metadata);
 
 // For "m-00002-of-00009.gguf", the path of "m-00001-of-00009.gguf". Other paths are returned as they are.
 std::filesystem::path firstShardOf(const std::filesystem::path& path);

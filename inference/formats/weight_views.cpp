@@ -60,6 +60,30 @@ Weight sideBySide(const Weight& weight, int64_t count) {
     return view;
 }
 
+Weight reordered(const Weight& weight, const std::function<int64_t(int64_t)>& origin) {
+    const bool isVector = weight.shape.size() == 1 && infoOf(weight.format).blockValues == 1;
+    const int64_t count = isVector ? weight.columns() : weight.rows();
+    const auto checked = [=](int64_t index) {
+        const int64_t from = origin(index);
+        if (from < 0 || from >= count) fail(Fault::BadFile, "Tensor {} has an unexpected shape.", weight.name);
+        return from;
+    };
+    Weight view{.name = weight.name, .shape = weight.shape, .format = weight.format};
+    view.assemble = [=](int64_t row, std::span<std::byte> bytes) {
+        const int64_t size = weight.bytes() / count;
+        std::vector<std::byte> whole(isVector ? bytes.size() : 0);
+        if (isVector) weight.read(0, whole);
+        for (int64_t at = 0; at < std::ssize(bytes); at += size, ++row) {
+            if (isVector) {
+                std::copy_n(&whole[checked(row) * size], size, &bytes[at]);
+            } else {
+                weight.read(checked(row), bytes.subspan(at, size));
+            }
+        }
+    };
+    return view;
+}
+
 Weight transposedShape(const Weight& weight) {
     Weight view{.shape = weight.shape, .format = formatOfTransposed(weight)};
     std::swap(view.shape[0], view.shape[1]);

@@ -30,6 +30,9 @@ Weight stacked(const std::vector<Weight>& parts);
 // Each run of `count` matrices, joined into one whose rows are theirs end to end.
 Weight sideBySide(const Weight& weight, int64_t count);
 
+// Row i is the weight's row origin(i), or for a vector, value i its value origin(i).
+Weight reordered(const Weight& weight, const std::function<int64_t(int64_t)>& origin);
+
 // Each of the weight's matrices, transposed. Blocks cannot be transposed, so quantised values are rounded
 // once more, to Q8_0, or to F32 where rows are no multiple of its blocks.
 Weight transposed(const Weight& weight);

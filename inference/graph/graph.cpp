@@ -19,7 +19,7 @@ struct WeightLister {
     }
     void operator()(const op::GatherRows& gather) { list(gather.table); }
     void operator()(const op::Matmul& matmul) { list(matmul.matrix.weight, matmul.matrix.scale, matmul.bias); }
-    void operator()(const op::Norm& norm) { list(norm.weight); }
+    void operator()(const op::Norm& norm) { list(norm.weight, norm.bias); }
     void operator()(const op::LatentAttention& attention) { list(attention.keys, attention.values); }
     void operator()(const op::Route& route) { list(route.bias); }
     void operator()(const op::Experts& experts) {
@@ -79,10 +79,10 @@ Value Graph::add(Operation operation, std::vector<Value> inputs, int width) {
     return nodes_.back().output;
 }
 
-Value Graph::beginHead(Value hidden) {
+Value Graph::beginHead(Value hidden, std::optional<int> width) {
     ++stage_;
     trunkOutput_ = hidden;
-    headInput_ = addTensor(hidden.width, stage_);
+    headInput_ = addTensor(width.value_or(hidden.width), stage_);
     return headInput_;
 }
 
@@ -109,6 +109,12 @@ void Graph::traceTensors() {
         for (const Value& input : nodes_[index].inputs) tensors_[input.tensor].lastReader = index;
     }
     for (const Value& kept : {trunkOutput_, logits_}) tensors_[kept.tensor].lastReader = Tensor::kForever;
+}
+
+int64_t Graph::weightBytes() const {
+    int64_t bytes = 0;
+    for (const GraphWeight& each : weights()) bytes += each.weight.bytes();
+    return bytes;
 }
 
 std::span<const Node> Graph::nodesOf(int stage) const {

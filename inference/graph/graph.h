@@ -74,7 +74,8 @@ public:
 
     void beginLayer() { ++stage_; }
     // The head sees a few rows of `hidden` at a time, because a row of logits is large.
-    Value beginHead(Value hidden);
+    // With a `width`, it sees several rows as one, end to end.
+    Value beginHead(Value hidden, std::optional<int> width = std::nullopt);
     void finish(Value logits);
 
     // For computing the same thing in other steps, once it is finished.
@@ -87,6 +88,7 @@ public:
     const std::vector<Cache>& caches() const { return caches_; }
     const std::vector<PositionInput>& inputs() const { return inputs_; }
 
+    int64_t weightBytes() const;  // in their files
     int stageCount() const { return stage_ + 1; }
     int headStage() const { return stage_; }
     std::span<const Node> nodesOf(int stage) const;

@@ -42,10 +42,12 @@ struct Matmul {
     std::optional<WeightId> bias;
 };
 
-// x -> weight * x / sqrt(mean(x^2) + epsilon)
+// x -> weight * x / sqrt(mean(x^2) + epsilon) + bias. A layer norm first takes its mean from x.
 struct Norm {
     WeightId weight;
     float epsilon;
+    bool centres = false;
+    std::optional<WeightId> bias;
 };
 
 // a, b -> a + b
@@ -59,6 +61,11 @@ struct Scale {
 
 // a, b -> a, then b
 struct Concat {};
+
+// x -> activation(x)
+struct Activate {
+    Activation activation;
+};
 
 // gate, up -> activation(gate) * up
 struct Glu {
@@ -78,7 +85,8 @@ struct CacheWrite {
     CacheId cache;
 };
 
-// q -> softmax(scores) values, per head, over the slots up to the token's own.
+// q -> softmax(scores) values, per head, over the slots up to the token's own, or up to the batch's
+// `visibleSlots` if that is further.
 struct Attention {
     CacheId keys;
     CacheId values;
@@ -122,7 +130,8 @@ struct Experts {
 
 }  // namespace op
 
-using Operation = std::variant<op::GatherRows, op::Matmul, op::Norm, op::Add, op::Scale, op::Concat, op::Glu, op::Rope,
-                               op::CacheWrite, op::Attention, op::LatentAttention, op::Route, op::Experts>;
+using Operation =
+    std::variant<op::GatherRows, op::Matmul, op::Norm, op::Add, op::Scale, op::Concat, op::Activate, op::Glu, op::Rope,
+                 op::CacheWrite, op::Attention, op::LatentAttention, op::Route, op::Experts>;
 
 }  // namespace dray

@@ -56,6 +56,9 @@ struct Plan {
     bool cachesExperts = false;  // some of that share is whichever are used most
     std::vector<GpuPlan> gpus;   // every one that was considered
 
+    std::string encoderDevice;  // the vision encoder's; empty if there is none
+    uint64_t encoderBytes = 0;  // all that it takes there, which the other figures include
+
     uint64_t weightBytes = 0;  // these three are summed over the devices
     uint64_t cacheBytes = 0;
     uint64_t scratchBytes = 0;

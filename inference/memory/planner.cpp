@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "inference/memory/encoder_room.h"
 #include "inference/memory/explanation.h"
 #include "inference/memory/speed.h"
 
@@ -9,6 +10,8 @@ namespace dray {
 namespace {
 
 constexpr int kUsualContext = 32768;
+// Of a GPU. Every token needs the language model, and only a picture the encoder.
+constexpr double kEncoderShare = 1.0 / 3;
 
 void summariseLayers(Plan& plan, const Sizes& sizes, const Placement& placement) {
     double experts = 0;
@@ -65,8 +68,11 @@ Plan summarise(const Sizes& sizes, const Fit& fit) {
 
 }  // namespace
 
-Planned makePlan(const Graph& graph, int64_t trainedContext, const Hardware& hardware, const PlanSettings& settings) {
+Planned makePlan(const Graph& graph, int64_t trainedContext, const Hardware& hardware, const PlanSettings& settings,
+                 const SweepLayout* encoder) {
     Devices devices(hardware, settings);
+    std::optional<EncoderRoom> room;
+    if (encoder != nullptr) room.emplace(*encoder, devices, settings, kEncoderShare);
     Sizes sizes(graph, devices, settings.cacheType);
     const int context = static_cast<int>(std::min<int64_t>(trainedContext, kUsualContext));
     Fit fit = findFit(sizes, settings, context, &Device::budget);
@@ -82,6 +88,8 @@ Planned makePlan(const Graph& graph, int64_t trainedContext, const Hardware& har
     if (std::ranges::any_of(devices.all, isCrowded)) {
         explanation.addCrowding(plan, summarise(sizes, findFit(sizes, settings, context, &Device::idleBudget)));
     }
+
+    if (room) room->addTo(plan, devices);
 
     Planned planned{std::move(plan), std::move(fit.placement)};
     for (Device& device : devices.all) {

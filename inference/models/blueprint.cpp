@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "inference/core/error.h"
@@ -24,12 +25,16 @@ bool isAlike(const Weight& weight, const std::vector<int64_t>& shape) {
 
 }  // namespace
 
-Blueprint::Blueprint(const ModelSource& source, std::string_view architecture)
-    : source_(source), keys_(source.metadata, architecture) {}
+Blueprint::Blueprint(const ModelSource& source, std::string_view architecture, std::string_view layers)
+    : source_(source), keys_(source.metadata, architecture), layers_(layers) {}
 
 void Blueprint::beginLayer(int index) {
     graph_.beginLayer();
-    layerPrefix_ = fmt::format("blk.{}.", index);
+    nameLayer(index);
+}
+
+void Blueprint::nameLayer(std::optional<int> index) {
+    layerPrefix_ = index ? fmt::format("{}.{}.", layers_, *index) : "";
 }
 
 Value Blueprint::beginHead(Value hidden) {
@@ -83,6 +88,19 @@ WeightId Blueprint::use(const std::string& name, const std::vector<int64_t>& sha
     std::optional<WeightId>& id = used_[name];
     if (!id) id = graph_.addWeight(weight, role);
     return *id;
+}
+
+const std::vector<int64_t>& Blueprint::shapeOf(std::string_view name) const {
+    const Weight& weight = require(fullName(name));
+    if (std::ranges::any_of(weight.shape, [](int64_t size) { return size < 1 || size > kMaxWidth; })) {
+        fail(Fault::BadFile, "Tensor {} claims the shape {}.", weight.name, weight.shape);
+    }
+    return weight.shape;
+}
+
+int Blueprint::heightOf(std::string_view name) const {
+    const std::vector<int64_t>& shape = shapeOf(name);
+    return shape.size() < 2 ? 1 : static_cast<int>(shape[1]);
 }
 
 void Blueprint::ignore(std::string_view prefix) {
@@ -140,6 +158,12 @@ Value Blueprint::linear(Value x, std::string_view name, int width) {
 Value Blueprint::rmsNorm(Value x, std::string_view name) {
     const auto epsilon = static_cast<float>(keys_.positive("attention.layer_norm_rms_epsilon"));
     return graph_.add(op::Norm{use(fullName(name), {x.width}, Role::Vector), epsilon}, {x}, x.width);
+}
+
+Value Blueprint::layerNorm(Value x, std::string_view name, float epsilon) {
+    const op::Norm norm{use(fullName(name), {x.width}, Role::Vector), epsilon, true,
+                        use(fullName(name, ".bias"), {x.width}, Role::Vector)};
+    return graph_.add(norm, {x}, x.width);
 }
 
 CacheId Blueprint::remember(Value x, int heads) {

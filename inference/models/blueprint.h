@@ -14,17 +14,22 @@ namespace dray {
 // ".weight" and, inside a layer, without "blk.N.". Each is checked against the shape that its use implies.
 class Blueprint {
 public:
-    Blueprint(const ModelSource& source, std::string_view architecture);
+    Blueprint(const ModelSource& source, std::string_view architecture, std::string_view layers = "blk");
 
     const Hyperparameters& keys() const { return keys_; }
     Graph& graph() { return graph_; }
 
     void beginLayer(int index);
+    // Says whose weights are meant, and begins no stage.
+    void nameLayer(std::optional<int> index);
     Value beginHead(Value hidden);
     // Refuses a model with tensors that went unused: leaving them out would give noise.
     Graph finish(Value logits);
 
     bool has(std::string_view name) const { return find(fullName(name)) != nullptr; }
+    // For sizes that no key gives reliably.
+    const std::vector<int64_t>& shapeOf(std::string_view name) const;
+    int heightOf(std::string_view name) const;
     // For tensors that the model may hold and not need.
     void ignore(std::string_view prefix);
     void ignoreLayersFrom(int index);
@@ -40,6 +45,8 @@ public:
     Value embed(std::string_view name, int width);
     Value linear(Value x, std::string_view name, int width);  // with its bias, if the model has one
     Value rmsNorm(Value x, std::string_view name);
+    Value layerNorm(Value x, std::string_view name, float epsilon);
+    Value activate(Activation activation, Value x) { return graph_.add(op::Activate{activation}, {x}, x.width); }
     Value add(Value a, Value b) { return graph_.add(op::Add{}, {a, b}, a.width); }
     Value scale(Value x, float factor, float cap = 0) { return graph_.add(op::Scale{factor, cap}, {x}, x.width); }
     Value concat(Value a, Value b) { return graph_.add(op::Concat{}, {a, b}, a.width + b.width); }
@@ -61,6 +68,7 @@ private:
     const ModelSource& source_;
     Hyperparameters keys_;
     Graph graph_;
+    std::string_view layers_;
     std::string layerPrefix_;
     std::map<std::string, std::optional<WeightId>> used_;
     int vocabularySize_ = 0;

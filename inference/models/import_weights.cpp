@@ -42,8 +42,11 @@ constexpr auto kCommonWeights = std::to_array<Rename>({
     {"block_sparse_moe.experts.#.w2", "ffn_down_exps"},
 });
 
-// Where a language model lies inside one that also sees.
-constexpr auto kWrappers = std::to_array<Rename>({{"language_model.", ""}, {"model.language_model.", "model."}});
+// Where a language model lies inside one that also sees. The last is how transformers saves Kimi K2.5.
+constexpr auto kWrappers = std::to_array<Rename>({{"language_model.", ""},
+                                                  {"model.language_model.", "model."},
+                                                  {"model.text_model.", "model."},
+                                                  {"model.blocks.", "model.layers."}});
 
 // The number that follows `label` in a name, and where its digits are.
 struct Numbered {
@@ -82,11 +85,8 @@ void keepLanguageModel(const Architecture& architecture, ModelSource& source) {
         const bool isDraft = pastTheEnd >= 0 && pastTheEnd < drafts;
         const auto starts = [&](std::string_view prefix) { return name.starts_with(prefix); };
         // Old checkpoints store the frequencies, which transformers computes afresh too.
-        if (isDraft || name.ends_with("rotary_emb.inv_freq") ||
-            std::ranges::any_of(architecture.import.aside, starts)) {
-            continue;
-        }
-        put(kept, name, std::move(weight));
+        if (isDraft || name.ends_with("rotary_emb.inv_freq")) continue;
+        put(std::ranges::any_of(architecture.import.aside, starts) ? source.aside : kept, name, std::move(weight));
     }
     source.weights = std::move(kept);
 }

@@ -1,5 +1,6 @@
-// Llama 1 to 3, SmolLM, Mistral and Mixtral.
+// Llama 1 to 3, SmolLM, Mistral, Mixtral, and SmolVLM's language model.
 
+#include "inference/core/error.h"
 #include "inference/models/import.h"
 #include "inference/models/layers.h"
 
@@ -35,15 +36,25 @@ void adjust(ModelSource& source) {
                              {"expert_count", 8},
                              {"expert_used_count", 2}});
     }
+    if (type == "idefics3" || type == "smolvlm") {
+        const std::string inner = source.metadata.text("config.text_config.model_type").value_or("llama");
+        if (inner != "llama") fail(Fault::Unsupported, "Dray does not run {} on the language model {}.", *type, inner);
+        setDefault(source, "attention.head_count", 32);
+    }
     setLlamaDefaults(source);
     const auto window = source.metadata.integer("config.sliding_window");
-    if (window && type != "llama") setKey(source, "attention.sliding_window", *window);
+    if (window && (type == "mistral" || type == "mixtral")) setKey(source, "attention.sliding_window", *window);
 }
 
 }  // namespace
 
 Architecture llama() {
-    return {"llama", describe, nullptr, {.modelTypes = {"llama", "mistral", "mixtral"}, .adjust = adjust}};
+    return {"llama",
+            describe,
+            nullptr,
+            {.modelTypes = {"llama", "mistral", "mixtral", "idefics3", "smolvlm"},
+             .aside = {"model.vision_model.", "model.connector."},
+             .adjust = adjust}};
 }
 
 }  // namespace dray

@@ -125,6 +125,16 @@ void Executor::writeInputs(const Batch& batch) {
     }
 }
 
+void Executor::placePictureRows(const Span& span, const Task& embedding) {
+    Lane& lane = lanes_[embedding.device];
+    const Value output = embedding.segment.nodes.back().output;
+    auto next = span.pictureRows.begin();
+    for (int row = 0; row < std::ssize(span.tokens); ++row) {
+        if (span.tokens[row] >= 0) continue;
+        lane.queue().enqueueWrite(lane.placeOf(output, row), std::as_bytes(std::span(*next++, output.width)));
+    }
+}
+
 void Executor::send(const Task& task, const Batch& batch) {
     Lane& lane = lanes_[task.device];
     for (const Transfer& transfer : task.exports) {
@@ -149,7 +159,7 @@ void Executor::receive(const Task& task, const Batch& batch) {
 }
 
 // A prompt keeps two stages in flight: enough to keep a GPU busy, while progress is true and a stop is quick.
-void Executor::runTrunk(const Batch& batch, const StageSink& onStage) {
+void Executor::runTrunk(const Span& span, const Batch& batch, const StageSink& onStage) {
     const std::vector<Task>& tasks = schedule_.tasks();
     Lane* earlierLane = nullptr;
     Lane::Mark earlier;
@@ -163,9 +173,10 @@ void Executor::runTrunk(const Batch& batch, const StageSink& onStage) {
         } else {
             lane.queue().enqueue(*programs_[index], batch);
         }
+        const bool endsStage = index + 1 == tasks.size() || tasks[index + 1].stage() != task.stage();
+        if (endsStage && task.stage() == 0) placePictureRows(span, task);
         send(task, batch);
 
-        const bool endsStage = index + 1 == tasks.size() || tasks[index + 1].stage() != task.stage();
         if (!endsStage || batch.rows() <= kUnpacedRows) continue;
         const Lane::Mark mark = lane.flush();
         if (earlierLane != nullptr) earlierLane->wait(earlier);
@@ -203,21 +214,17 @@ void Executor::runHead(Batch batch, const LogitsSink& onLogits) {
 
 void Executor::abandon() noexcept {
     for (auto& [device, lender] : lenders_) lender.forgetPass();
-    for (Lane& lane : lanes_) {
-        try {
-            lane.finish();
-        } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first failure is on its way up
-        }
-    }
+    for (Lane& lane : lanes_) lane.abandon();
 }
 
 void Executor::run(const Span& span, SequenceState& state, const std::stop_token& stop, const LogitsSink& onLogits,
                    const StageSink& onStage) {
-    const Batch batch{span.tokens, static_cast<int>(span.tokens.size()) - span.wanted, span.firstSlot, state.caches,
-                      stop};
+    tokens_.assign(span.tokens.begin(), span.tokens.end());
+    for (Token& token : tokens_) token = std::max(token, 0);
+    const Batch batch{tokens_, static_cast<int>(span.tokens.size()) - span.wanted, span.firstSlot, state.caches, stop};
     try {
         writeInputs(batch);
-        runTrunk(batch, onStage);
+        runTrunk(span, batch, onStage);
         runHead(batch, onLogits);
         for (Lane& lane : lanes_) lane.finish();
         for (auto& [device, lender] : lenders_) lender.endPass(batch.rows());

@@ -31,7 +31,8 @@ public:
     struct Span {
         std::span<const Token> tokens;
         int firstSlot = 0;
-        int wanted = 0;  // how many of them, at the end, need logits
+        int wanted = 0;                             // how many of them, at the end, need logits
+        std::span<const float* const> pictureRows;  // the embeddings of those that are negative
     };
     using LogitsSink = std::function<void(std::span<const float> logits)>;
     using StageSink = std::function<void(int stagesDone)>;
@@ -61,8 +62,9 @@ private:
     CacheLayout layoutOf(const Cache& cache) const;
 
     void writeInputs(const Batch& batch);
-    void runTrunk(const Batch& batch, const StageSink& onStage);
+    void runTrunk(const Span& span, const Batch& batch, const StageSink& onStage);
     void runHead(Batch batch, const LogitsSink& onLogits);
+    void placePictureRows(const Span& span, const Task& embedding);
     void send(const Task& task, const Batch& batch);
     void receive(const Task& task, const Batch& batch);
     void abandon() noexcept;
@@ -78,6 +80,7 @@ private:
     std::map<int, ExpertLender> lenders_;  // by GPU
     std::optional<SequenceState> reserved_;
     std::vector<float> inputRows_;
+    std::vector<Token> tokens_;  // with a token of the vocabulary for each row of a picture
 };
 
 }  // namespace dray

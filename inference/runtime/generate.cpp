@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <chrono>
 
+#include "inference/runtime/encoder.h"
 #include "inference/runtime/sequence.h"
 #include "inference/text/sampler.h"
 #include "inference/text/text_model.h"
+#include "inference/vision/description.h"
 
 namespace dray {
 namespace {
@@ -15,9 +17,10 @@ using Clock = std::chrono::steady_clock;
 double secondsSince(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
 // Reads the prompt, which ends with any tokens that the reply has already, then samples until something ends the reply.
-StopReason run(Sequence& sequence, std::span<const Token> prompt, const GenerationSettings& settings,
-               ReplyStream& stream, const Control& control, Generation& result) {
+StopReason run(Sequence& sequence, const Prompt& whole, const GenerationSettings& settings, ReplyStream& stream,
+               const Control& control, Generation& result) {
     const Model& model = sequence.model();
+    const std::span<const Token> prompt = whole.tokens;
     Sampler sampler(settings.sampling.over(model.text().recommendedSampling()), prompt);
     const auto reachedLimit = [&] { return settings.maxTokens && std::ssize(result.tokens) >= *settings.maxTokens; };
 
@@ -25,7 +28,8 @@ StopReason run(Sequence& sequence, std::span<const Token> prompt, const Generati
     result.promptTokens = static_cast<int>(prompt.size()) - result.begunTokens;
     const size_t held = sequence.keepPrefixOf(prompt);
     result.reusedTokens = std::min(static_cast<int>(held), result.promptTokens);
-    std::span<const float> logits = sequence.append(prompt.subspan(held), control);
+    const auto rows = std::span(whole.pictureRows).subspan(countPictureRows(prompt.first(held)));
+    std::span<const float> logits = sequence.append(prompt.subspan(held), control, rows);
     result.promptSeconds = secondsSince(promptStart);
 
     Clock::time_point firstToken;
@@ -46,6 +50,18 @@ StopReason run(Sequence& sequence, std::span<const Token> prompt, const Generati
         if (stream.foundStopString()) return StopReason::StopString;
     }
     return StopReason::MaxTokens;
+}
+
+PromptPictures picturesFor(const Model& model, const EncodedPictures& pictures) {
+    if (pictures.empty()) return {};
+    if (model.encoder() == nullptr) throw Error(Fault::Unsupported, model.blindness());
+    const Sight& sight = model.encoder()->sight();
+    for (const auto& picture : pictures) {
+        if (picture->rows.empty() || std::ssize(picture->rows) != int64_t{picture->layout.rows()} * sight.width()) {
+            fail(Fault::BadRequest, "A picture was encoded for another model.");
+        }
+    }
+    return {sight.description().marks, pictures};
 }
 
 template <typename MakePrompt>
@@ -73,7 +89,7 @@ Generation generate(Sequence& sequence, const GenerationSettings& settings, cons
             stream->add(token);
         }
         replaying = false;
-        result.stop = run(sequence, prompt.tokens, settings, *stream, control, result);
+        result.stop = run(sequence, prompt, settings, *stream, control, result);
     } catch (const Error& error) {
         // What the stream holds back stays unsaid, as it will after the same tokens when the reply goes on.
         if (error.fault() == Fault::DeviceLost) throw BrokenReply(error, std::move(result));
@@ -89,7 +105,8 @@ Generation generate(Sequence& sequence, const GenerationSettings& settings, cons
 Generation generateReply(Sequence& sequence, const Json& variables, const GenerationSettings& settings,
                          const ReplySink& sink, const Control& control) {
     return generate(sequence, settings, sink, control, [&](const TextModel& model, int context) {
-        return model.chatPrompt(variables, sequence.tokens(), context, control);
+        return model.chatPrompt(variables, sequence.tokens(), context, control,
+                                picturesFor(sequence.model(), settings.pictures));
     });
 }
 

@@ -12,6 +12,7 @@
 #include "inference/core/token.h"
 #include "inference/text/reply_event.h"
 #include "inference/text/sampling.h"
+#include "inference/vision/picture.h"
 
 namespace dray {
 
@@ -24,6 +25,8 @@ struct GenerationSettings {
     // The tokens of a reply that broke off, to go on from. The Generation includes them, but the sink is not told
     // again.
     std::vector<Token> begun;
+    // One for each part {"type": "image"} in the messages' contents, in their order.
+    EncodedPictures pictures;
 };
 
 enum class StopReason { End, StopString, MaxTokens, ContextFull, Stopped };

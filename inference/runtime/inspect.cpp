@@ -7,6 +7,7 @@
 #include "inference/core/error.h"
 #include "inference/models/architecture.h"
 #include "inference/runtime/summary.h"
+#include "inference/vision/projector.h"
 
 namespace dray {
 namespace {
@@ -47,7 +48,7 @@ std::string quantisationOf(const ModelSource& source) {
 }
 
 bool hasVision(const ModelSource& source) {
-    if (source.container == Container::Checkpoint) return source.metadata.hasPrefix("config.vision_config.");
+    if (source.container == Container::Checkpoint) return hasEncoder(source);
     try {
         return std::ranges::any_of(filesIn(source.folder, ".gguf"), isProjectorName);
     } catch (const Error&) {

@@ -34,4 +34,11 @@ void Lane::wait(Mark mark) {
     reached_ = mark.number;
 }
 
+void Lane::abandon() noexcept {
+    try {
+        finish();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first failure says more
+    }
+}
+
 }  // namespace dray

@@ -31,6 +31,8 @@ public:
     Mark flush();
     void wait(Mark mark);
     void finish() { wait(flush()); }
+    // The same while an error is on its way up, so it throws no other.
+    void abandon() noexcept;
 
 private:
     std::unique_ptr<Backend> backend_;

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include "inference/backends/backends.h"
+#include "inference/runtime/model.h"
+#include "inference/runtime/survey.h"
+
 namespace dray {
 namespace {
 
@@ -48,6 +52,14 @@ private:
 };
 
 }  // namespace
+
+// Whoever wants no layer on a GPU is spared its driver.
+Hardware surveyHardware(const LoadSettings& settings, const Control& control) {
+    const PlanSettings& wishes = settings.plan;
+    const bool cpuAlone = wishes.devices.empty() && wishes.gpuLayers == 0;
+    const std::vector<std::string> devices = cpuAlone ? std::vector<std::string>{"cpu"} : wishes.devices;
+    return {surveyMachine(settings.measurements, devices, control), makeBackend};
+}
 
 Loaded loadWithFallback(const Graph& graph, Planned planned, Hardware hardware, PlanSettings settings,
                         const Replan& replan, const Control& control) {

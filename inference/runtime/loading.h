@@ -8,6 +8,11 @@
 
 namespace dray {
 
+struct LoadSettings;
+
+// This machine, as far as the settings need it.
+Hardware surveyHardware(const LoadSettings& settings, const Control& control);
+
 using Replan = std::function<Planned(const Hardware& hardware, const PlanSettings& settings)>;
 
 struct Loaded {

@@ -2,28 +2,28 @@
 
 #include <chrono>
 
-#include "inference/backends/backends.h"
 #include "inference/formats/model_source.h"
+#include "inference/runtime/encoder.h"
 #include "inference/runtime/loading.h"
 #include "inference/runtime/model_planner.h"
-#include "inference/runtime/survey.h"
 #include "inference/text/text_model.h"
+#include "inference/vision/description.h"
 
 namespace dray {
 namespace {
 
-// Whoever wants no layer on a GPU is spared its driver.
-Machine survey(const LoadSettings& settings, const Control& control) {
-    const PlanSettings& wishes = settings.plan;
-    const bool cpuAlone = wishes.devices.empty() && wishes.gpuLayers == 0;
-    return surveyMachine(settings.measurements, cpuAlone ? std::vector<std::string>{"cpu"} : wishes.devices, control);
+// Reports one part of the loading as a share of it all.
+Control partOfLoading(const Control& control, int64_t before, int64_t after) {
+    return {control.stop, [=](const Progress& progress) {
+                control.report({progress.phase, before + progress.done, before + progress.total + after});
+            }};
 }
 
 }  // namespace
 
 Plan planModel(const std::filesystem::path& path, const LoadSettings& settings) {
     const ModelPlanner planner(path, settings);
-    return planner.plan(survey(settings, {}), settings.plan);
+    return planner.plan(surveyHardware(settings, {}).machine, settings.plan);
 }
 
 Model::Model() = default;
@@ -35,7 +35,7 @@ ExpertUse Model::expertUse() const { return executor_->expertUse(); }
 
 std::shared_ptr<const Model> Model::load(const std::filesystem::path& path, const LoadSettings& settings,
                                          const Control& control) {
-    return loadOn([&] { return Hardware{survey(settings, control), makeBackend}; }, path, settings, control);
+    return loadOn([&] { return surveyHardware(settings, control); }, path, settings, control);
 }
 
 std::shared_ptr<const Model> Model::loadOn(const std::function<Hardware()>& findHardware,
@@ -45,7 +45,7 @@ std::shared_ptr<const Model> Model::loadOn(const std::function<Hardware()>& find
     std::shared_ptr<Model> model(new Model);
     std::optional source = ModelPlanner::open(path, settings);
     control.throwIfStopped();
-    const ModelPlanner planner(*source);
+    const ModelPlanner planner(*source, settings);
     const Hardware hardware = findHardware();
     Planned planned = planner.planFor(hardware, settings.plan);
     if (!planned.plan.obstacle.empty()) throw Error(Fault::OutOfMemory, planned.plan.obstacle);
@@ -53,13 +53,34 @@ std::shared_ptr<const Model> Model::loadOn(const std::function<Hardware()>& find
     source.reset();  // the headers of a large vocabulary are worth freeing before the weights come in
     control.throwIfStopped();
 
-    Loaded loaded = loadWithFallback(planner.graph_, std::move(planned), hardware, settings.plan,
-                                     std::bind_front(&ModelPlanner::planFor, &planner), control);
+    const bool sees = !planned.plan.encoderDevice.empty();
+    const int64_t encoderBytes = sees ? planner.sight_->description().graph.weightBytes() : 0;
+    Loaded loaded =
+        loadWithFallback(planner.graph_, std::move(planned), hardware, settings.plan,
+                         std::bind_front(&ModelPlanner::planFor, &planner), partOfLoading(control, 0, encoderBytes));
     model->summary_ = planner.summary();
     model->plan_ = std::move(loaded.plan);
     model->executor_ = std::move(loaded.executor);
+    model->blindness_ = planner.sight_ ? ModelPlanner::kNoRoomToSee : planner.blindness_;
+    if (!model->plan_.encoderDevice.empty()) {
+        model->loadEncoder(*planner.sight_, hardware, partOfLoading(control, planner.graph_.weightBytes(), 0));
+    }
+    model->summary_.vision = model->encoder_ != nullptr;
     model->loadSeconds_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     return model;
+}
+
+void Model::loadEncoder(const Sight& sight, const Hardware& hardware, const Control& control) {
+    try {
+        auto backend = hardware.makeBackend(plan_.encoderDevice, hardware.machine, plan_.threads);
+        encoder_ = std::make_unique<Encoder>(sight, std::move(backend), control);
+        blindness_.clear();
+    } catch (const Error& error) {
+        if (error.fault() == Fault::Stopped || error.fault() == Fault::DeviceLost) throw;
+        blindness_ =
+            fmt::format("The model cannot see pictures, since its vision encoder did not load. {}", error.what());
+        plan_.notes.push_back(blindness_);
+    }
 }
 
 }  // namespace dray

@@ -15,7 +15,9 @@
 
 namespace dray {
 
+class Encoder;
 class Executor;
+class Sight;
 class TextModel;
 struct Hardware;
 
@@ -24,6 +26,9 @@ struct LoadSettings {
     std::vector<std::pair<std::string, std::string>> overrides;  // metadata keys and their new values
     std::optional<std::string> chatTemplate;                     // Jinja source, in place of the model's
     std::filesystem::path measurements;                          // the store that surveyMachine keeps
+    // The projector of a GGUF model. A checkpoint has its own.
+    std::filesystem::path projector;
+    bool sees = true;  // if not, no encoder is loaded
 
     bool operator==(const LoadSettings&) const = default;
 };
@@ -47,6 +52,10 @@ public:
     const ModelSummary& summary() const { return summary_; }
     const Plan& plan() const { return plan_; }
     const TextModel& text() const { return *text_; }
+    // Null if the model cannot see. An encoder that is faulty or does not fit never keeps a model from loading.
+    const Encoder* encoder() const { return encoder_.get(); }
+    // Why it cannot, as a sentence for the user.
+    const std::string& blindness() const { return blindness_; }
     int vocabularySize() const;
     ExpertUse expertUse() const;  // since it was loaded
     double loadSeconds() const { return loadSeconds_; }
@@ -54,11 +63,14 @@ public:
 private:
     friend class Sequence;
     Model();
+    void loadEncoder(const Sight& sight, const Hardware& hardware, const Control& control);
 
     ModelSummary summary_;
     Plan plan_;
     std::unique_ptr<TextModel> text_;
     std::unique_ptr<Executor> executor_;
+    std::unique_ptr<Encoder> encoder_;
+    std::string blindness_;
     double loadSeconds_ = 0;
 };
 

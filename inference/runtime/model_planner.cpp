@@ -1,8 +1,10 @@
 #include "inference/runtime/model_planner.h"
 
 #include "inference/backends/backends.h"
+#include "inference/memory/sweep_layout.h"
 #include "inference/models/architecture.h"
 #include "inference/runtime/summary.h"
+#include "inference/vision/projector.h"
 
 namespace dray {
 
@@ -19,13 +21,47 @@ ModelSource ModelPlanner::open(const std::filesystem::path& path, const LoadSett
 }
 
 ModelPlanner::ModelPlanner(const std::filesystem::path& path, const LoadSettings& settings)
-    : ModelPlanner(open(path, settings)) {}
+    : ModelPlanner(open(path, settings), settings) {}
 
-ModelPlanner::ModelPlanner(const ModelSource& source) : graph_(describeModel(source)), summary_(summaryOf(source)) {}
+ModelPlanner::ModelPlanner(const ModelSource& source, const LoadSettings& settings)
+    : graph_(describeModel(source)), summary_(summaryOf(source)) {
+    try {
+        findSight(source, settings);
+    } catch (const Error& error) {
+        blindness_ = fmt::format("The model cannot see pictures. {}", error.what());
+        sightFailed_ = true;
+    }
+}
+
+void ModelPlanner::findSight(const ModelSource& source, const LoadSettings& settings) {
+    if (!settings.sees) {
+        blindness_ = "The model was loaded without its vision encoder.";
+    } else if (settings.projector.empty() && !hasEncoder(source)) {
+        blindness_ = fmt::format("{} cannot see pictures: it has no {}.", summary_.name,
+                                 source.container == Container::Gguf ? "vision projector" : "vision encoder");
+    } else {
+        const Sight sight =
+            settings.projector.empty() ? Sight(importProjector(source)) : Sight::open(settings.projector);
+        if (const int width = graph_.nodesOf(0).back().output.width; sight.width() != width) {
+            fail(Fault::BadFile, "The projector is another model's: its output is {} wide, and {} takes {}.",
+                 sight.width(), summary_.name, width);
+        }
+        sight_ = sight;
+    }
+}
 
 Planned ModelPlanner::planFor(const Hardware& hardware, const PlanSettings& settings) const {
     constexpr int64_t kAssumedContext = 4096;
-    return makePlan(graph_, summary_.context > 0 ? summary_.context : kAssumedContext, hardware, settings);
+    const int64_t context = summary_.context > 0 ? summary_.context : kAssumedContext;
+    if (sight_) {
+        const SweepLayout encoder(sight_->description().graph, sight_->description().mostPatches);
+        Planned seeing = makePlan(graph_, context, hardware, settings, &encoder);
+        if (seeing.plan.obstacle.empty()) return seeing;
+    }
+    Planned planned = makePlan(graph_, context, hardware, settings);
+    if (sight_ && planned.plan.obstacle.empty()) planned.plan.notes.emplace_back(kNoRoomToSee);
+    if (sightFailed_) planned.plan.notes.push_back(blindness_);
+    return planned;
 }
 
 Plan ModelPlanner::plan(const Machine& machine, const PlanSettings& settings) const {

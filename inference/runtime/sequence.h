@@ -16,6 +16,8 @@ struct SequenceState;
 // One conversation's state in a model. A model's sequences share its scratch memory, so use them from one thread.
 class Sequence {
 public:
+    // The embedding of each negative token, in their order.
+    using PictureRows = std::span<const float* const>;
     using LogitsSink = std::function<void(std::span<const float> logits)>;
 
     explicit Sequence(std::shared_ptr<const Model> model);
@@ -31,15 +33,16 @@ public:
 
     // Computes further tokens, and returns the last one's logits, which last until the model next runs. If it is
     // stopped (Fault::Stopped), the spans that were finished are kept. Fault::ContextFull if they do not fit.
-    std::span<const float> append(std::span<const Token> tokens, const Control& control = {});
+    std::span<const float> append(std::span<const Token> tokens, const Control& control = {}, PictureRows rows = {});
     // The same, with the logits of every one of them, in order.
     void appendAndScore(std::span<const Token> tokens, const LogitsSink& sink, const Control& control = {});
 
 private:
     enum class Logits { Last, All };
 
-    void check(std::span<const Token> tokens) const;
-    void advance(std::span<const Token> tokens, Logits logits, const LogitsSink& sink, const Control& control);
+    void check(std::span<const Token> tokens, PictureRows rows) const;
+    void advance(std::span<const Token> tokens, PictureRows rows, Logits logits, const LogitsSink& sink,
+                 const Control& control);
 
     std::shared_ptr<const Model> model_;
     std::unique_ptr<SequenceState> state_;

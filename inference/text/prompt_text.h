@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace dray {
@@ -13,6 +14,12 @@ struct PromptText {
         Origin origin;
     };
     std::vector<Piece> pieces;  // none is empty, and neighbours differ in origin
+
+    void append(std::string_view text, Origin origin) {
+        if (text.empty()) return;
+        if (pieces.empty() || pieces.back().origin != origin) pieces.push_back({"", origin});
+        pieces.back().text += text;
+    }
 
     std::string joined() const {
         std::string text;

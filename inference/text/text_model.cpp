@@ -53,7 +53,21 @@ TextModel::TextModel(const ModelSource& source, const std::optional<std::string>
     toolTemplate_ = sources.forTools;
     if (!sources.usual || (!templateOverride && sources.usual->empty())) return;
     template_.emplace(*sources.usual);
-    tryTemplate();
+    needsParts_ = readsOnlyParts();
+    if (!needsParts_) tryTemplate();
+}
+
+// The templates of some models that see write nothing of a content that is a plain string.
+bool TextModel::readsOnlyParts() const {
+    const auto writesText = [this](const Json& variables) {
+        try {
+            return render(variables, true).joined().find("Greetings") != std::string::npos;
+        } catch (const Error&) {
+            return false;
+        }
+    };
+    const Json plain = Json::parse(R"({"messages": [{"role": "user", "content": "Greetings"}]})");
+    return !writesText(plain) && writesText(withContentsAsParts(plain));
 }
 
 // Some templates refuse a system message, and a few insist on one.
@@ -119,20 +133,25 @@ std::vector<Token> TextModel::complete(std::vector<Token> tokens, std::span<cons
          context, kRemedy);
 }
 
-Prompt TextModel::chatPrompt(const Json& variables, std::span<const Token> held, int context,
-                             const Control& control) const {
+Prompt TextModel::chatPrompt(const Json& variables, std::span<const Token> held, int context, const Control& control,
+                             const PromptPictures& pictures) const {
     refuseHugeText(givenText(variables), context, control);
-    const PromptText text = render(variables, true);
+    const std::vector<PromptText> stretches = renderAroundPictures(variables, pictures, [this](const Json& given) {
+        return needsParts_ ? render(withContentsAsParts(given), true) : render(given, true);
+    });
     std::vector<std::string_view> pieces;
-    pieces.reserve(text.pieces.size());
-    for (const PromptText::Piece& piece : text.pieces) pieces.emplace_back(piece.text);
+    for (const PromptText& stretch : stretches) {
+        for (const PromptText::Piece& piece : stretch.pieces) pieces.emplace_back(piece.text);
+    }
     refuseHugeText(pieces, context, control);
     // After "Assistant:" the model writes the space that the template puts before a finished reply.
     const bool afterLabel = !pieces.empty() && pieces.back().ends_with(':');
-    return {complete(tokenizer_.encode(text), held, context),
-            {.separatesReasoning = true,
-             .openReasoning = reasoningOpenedBy(text),
-             .dropsFirstSpace = afterLabel || tokenizer_.addsSpace()}};
+    Prompt prompt{.reply = {.separatesReasoning = true,
+                            .openReasoning = reasoningOpenedBy(stretches.back()),
+                            .dropsFirstSpace = afterLabel || tokenizer_.addsSpace()}};
+    prompt.tokens =
+        complete(tokensAroundPictures(tokenizer_, stretches, pictures.encoded, prompt.pictureRows), held, context);
+    return prompt;
 }
 
 Prompt TextModel::plainPrompt(std::string_view text, std::span<const Token> held, int context,

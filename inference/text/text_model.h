@@ -9,6 +9,7 @@
 #include "inference/core/control.h"
 #include "inference/core/json.h"
 #include "inference/text/chat_template.h"
+#include "inference/text/picture_prompt.h"
 #include "inference/text/reply_stream.h"
 #include "inference/text/sampling.h"
 #include "inference/text/tokenizer.h"
@@ -18,6 +19,7 @@ namespace dray {
 struct Prompt {
     std::vector<Token> tokens;
     ReplyFormat reply;
+    std::vector<const float*> pictureRows;  // for its negative tokens
 };
 
 // All that a model says about text: its tokenizer, chat template, end tokens and recommended sampling.
@@ -38,13 +40,14 @@ public:
 
     // Both keep the tokens of `held` where they spell the same text, so that their state can be reused, and throw
     // Fault::ContextFull if the prompt leaves no room in `context`. add_generation_prompt is true unless given.
-    Prompt chatPrompt(const Json& variables, std::span<const Token> held, int context,
-                      const Control& control = {}) const;
+    Prompt chatPrompt(const Json& variables, std::span<const Token> held, int context, const Control& control = {},
+                      const PromptPictures& pictures = {}) const;
     Prompt plainPrompt(std::string_view text, std::span<const Token> held, int context,
                        const Control& control = {}) const;
 
 private:
     void tryTemplate() const;
+    bool readsOnlyParts() const;
     PromptText render(const Json& variables, bool addsGenerationPrompt) const;
     void refuseHugeText(std::span<const std::string_view> texts, int context, const Control& control) const;
     std::vector<Token> complete(std::vector<Token> tokens, std::span<const Token> held, int context) const;
@@ -53,6 +56,7 @@ private:
     SamplingSettings recommendedSampling_;
     std::vector<Token> endTokens_;
     std::optional<ChatTemplate> template_;
+    bool needsParts_ = false;
     std::optional<std::string> toolTemplate_;  // parsed when it is used, so that a fault in it spoils no plain chat
 };
 

@@ -5,11 +5,11 @@
 namespace dray {
 namespace {
 
-// The tokens up to the first control token.
+// The tokens up to the first control token or row of a picture.
 struct Stretch {
     Stretch(const Vocabulary& vocabulary, std::span<const Token> tokens) {
         for (const Token token : tokens) {
-            if (vocabulary.kind(token) == TokenKind::Control) break;
+            if (token < 0 || vocabulary.kind(token) == TokenKind::Control) break;
             vocabulary.appendText(token, text);
             ends.push_back(text.size());
         }

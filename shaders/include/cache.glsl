@@ -7,3 +7,5 @@ uint cacheOffset(uint slot, uint head, uint heads, uint rowBytes) {
 
 // The batch's first slot is in memory, not among the arguments, so that one recording serves every token.
 uint slotOf(Pointer firstSlot, uint row) { return Words(at(firstSlot)).at[0] + row; }
+// That every row sees, whatever its own.
+uint visibleSlots(Pointer firstSlot) { return Words(at(firstSlot)).at[1]; }

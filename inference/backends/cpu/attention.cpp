@@ -30,7 +30,8 @@ public:
           valueWidth_(attention.out.width / attention.heads),
           batches_(shared_ * divideUp(int64_t{attention.rows} * group_, kMaxQueries)) {
         const int firstSlot = in_.step.slot(in_.firstRow);
-        const int slots = firstSlot + in_.rows - in_.scoring.firstSlotSeenFrom(firstSlot);
+        const int slots =
+            in_.step.lastSlotSeenBy(in_.firstRow + in_.rows - 1) + 1 - in_.scoring.firstSlotSeenFrom(firstSlot);
         parts_ = std::max<int64_t>(
             1, std::min<int64_t>(mostParts(workers.threads()) / batches_, slots / kFewestSlotsInPart));
     }
@@ -120,7 +121,8 @@ void attend(const Workers& workers, const AttentionSpace& space, const Attention
 }
 
 Query queryOf(const Step& step, int row, const Scoring& scoring, const float* values, float* out) {
-    return {values, out, scoring.firstSlotSeenFrom(step.slot(row)), step.slot(row), step.gain(row), kNothingSeen};
+    return {values,         out,         scoring.firstSlotSeenFrom(step.slot(row)), step.lastSlotSeenBy(row),
+            step.gain(row), kNothingSeen};
 }
 
 void mergeInto(const Kernels& kernels, Query& sum, const float* part, float partLogTotal, int width) {

@@ -49,12 +49,20 @@ struct Runner {
         const Rows x = step.input();
         const Rows out = step.output();
         forEachRow(x.width, [&](int64_t row) {
-            kernels().rmsNorm(x[row], step.vector(norm.weight), x.width, norm.epsilon, out[row]);
+            kernels().normalise(x[row], step.vector(norm.weight), x.width, norm.epsilon, norm.centres, out[row]);
+            if (norm.bias) kernels().add(out[row], step.vector(norm.bias), x.width, out[row]);
         });
     }
 
     void operator()(const op::Add& /*add*/) const { combine(kernels().add); }
     void operator()(const op::Glu& glu) const { combine(gluKernel(kernels(), glu.activation)); }
+
+    void operator()(const op::Activate& function) const {
+        const Rows x = step.input();
+        const Rows out = step.output();
+        const auto kernel = gluKernel(kernels(), function.activation);
+        forEachRow(x.width, [&](int64_t row) { kernel(x[row], nullptr, x.width, out[row]); });
+    }
 
     void operator()(const op::Scale& scale) const {
         const Rows x = step.input();

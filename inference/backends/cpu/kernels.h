@@ -93,13 +93,14 @@ struct Kernels {
     void (*quantise)(const float* x, int count, ActivationGroup* groups, int stride);
     void (*attend)(const AttentionTask& task);
     void (*toHalves)(const float* x, int count, std::byte* halves);
-    void (*rmsNorm)(const float* x, const float* weight, int count, float epsilon, float* out);
+    void (*normalise)(const float* x, const float* weight, int count, float epsilon, bool centres, float* out);
     void (*add)(const float* a, const float* b, int count, float* out);
     void (*scale)(const float* x, float factor, float cap, int count, float* out);
     void (*addScaled)(const float* x, float scale, int count, float* sum);
     // `angles` holds the cosines, then the sines.
     void (*rotateAdjacent)(const float* x, const float* angles, int pairs, float* out);
     void (*rotateHalves)(const float* x, const float* angles, int pairs, float* out);
+    // With no `up`, these are the activations alone.
     void (*siluGlu)(const float* gate, const float* up, int count, float* out);
     decltype(siluGlu) geluErfGlu;
     decltype(siluGlu) geluTanhGlu;

@@ -57,6 +57,7 @@ public:
     int rows() const { return batch_.rows() - first_; }
     Token token(int64_t row) const { return batch_.tokens[first_ + row]; }
     int slot(int64_t row) const { return batch_.firstSlot + first_ + static_cast<int>(row); }
+    int lastSlotSeenBy(int64_t row) const { return std::max(slot(row), batch_.visibleSlots - 1); }
     const std::stop_token& stop() const { return batch_.stop; }
 
     Rows input(int index = 0) const { return rowsOf(node_.inputs[index]); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "inference/backends/host/route.h"
 
@@ -111,13 +112,19 @@ struct Plain {
 
     void operator()(const op::Norm& norm) const {
         const Rows x = step.input();
-        std::vector<double> roots;
-        roots.reserve(step.rows());
+        std::vector<double> means(step.rows());
+        std::vector<double> roots(step.rows());
         for (int row = 0; row < step.rows(); ++row) {
-            roots.push_back(std::sqrt(dot(x.span(row), x[row]) / x.width + norm.epsilon));
+            if (norm.centres) means[row] = std::accumulate(x[row], x[row] + x.width, 0.0) / x.width;
+            double squares = 0;
+            for (const float value : x.span(row)) squares += (value - means[row]) * (value - means[row]);
+            roots[row] = std::sqrt(squares / x.width + norm.epsilon);
         }
         const float* weight = step.vector(norm.weight);
-        fill([&](int64_t row, int i) { return weight[i] * (x[row][i] / roots[row]); });
+        const float* bias = step.vector(norm.bias);
+        fill([&](int64_t row, int i) {
+            return weight[i] * ((x[row][i] - means[row]) / roots[row]) + (bias != nullptr ? bias[i] : 0);
+        });
     }
 
     void operator()(const op::Add& /*add*/) const {
@@ -135,6 +142,11 @@ struct Plain {
         const Rows a = step.input(0);
         const Rows b = step.input(1);
         fill([&](int64_t row, int i) { return i < a.width ? a[row][i] : b[row][i - a.width]; });
+    }
+
+    void operator()(const op::Activate& function) const {
+        const Rows x = step.input();
+        fill([&](int64_t row, int i) { return activate(function.activation, x[row][i]); });
     }
 
     void operator()(const op::Glu& glu) const {
@@ -178,12 +190,12 @@ struct Plain {
             const float* query = step.input()[row] + head * std::ssize(keys[0]);
             const int first = scoring.firstSlotSeenFrom(step.slot(row));
             std::vector<double> shares;
-            for (int slot = first; slot <= step.slot(row); ++slot) {
+            for (int slot = first; slot <= step.lastSlotSeenBy(row); ++slot) {
                 shares.push_back(step.gain(row) * capped(scoring.scale * dot(keys[slot], query), scoring.cap));
             }
             softmax(shares);
             std::vector<double> mixed(values[0].size());
-            for (int slot = first; slot <= step.slot(row); ++slot) {
+            for (int slot = first; slot <= step.lastSlotSeenBy(row); ++slot) {
                 for (size_t i = 0; i < mixed.size(); ++i) mixed[i] += shares[slot - first] * values[slot][i];
             }
             std::ranges::copy(mixed, step.output()[row] + head * std::ssize(mixed));
@@ -193,7 +205,7 @@ struct Plain {
     void operator()(const op::Attention& attention) const {
         const HostCache keys = step.cache(attention.keys);
         const HostCache values = step.cache(attention.values);
-        const int end = step.slot(step.rows());
+        const int end = step.lastSlotSeenBy(step.rows() - 1) + 1;
         forEach(attention.heads, [&](int64_t head) {
             const int shared = static_cast<int>(head) / (attention.heads / keys.layout.heads);
             attend(head, attention.scoring, cachedRows(keys, shared, end), cachedRows(values, shared, end));

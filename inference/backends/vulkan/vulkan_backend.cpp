@@ -1,6 +1,7 @@
 #include "inference/backends/vulkan/vulkan_backend.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <deque>
 #include <set>
@@ -105,7 +106,7 @@ public:
             programs.push_back(std::move(program));
         }
         workspace_ = device().allocate(workspaceBytes);
-        sentSlot_ = -1;
+        sentSlots_.reset();
         workspace_->write(kBooksOffset, std::as_bytes(books()));
         device().prepare(std::vector(kernels.begin(), kernels.end()));
         return programs;
@@ -150,9 +151,10 @@ private:
 
     // What differs from one batch to the next goes through memory, so that recordings need not.
     void sendVariables(const VulkanProgram& program, const Batch& batch) {
-        if (!program.caches.empty() && sentSlot_ != batch.firstSlot) {
-            send(kSlotOffset, std::span(&batch.firstSlot, 1));
-            sentSlot_ = batch.firstSlot;
+        if (const std::array slots{batch.firstSlot, batch.visibleSlots};
+            !program.caches.empty() && sentSlots_ != slots) {
+            send(kSlotOffset, std::span<const int>(slots));
+            sentSlots_ = slots;
         }
         if (std::ranges::any_of(program.segment.nodes, readsTokens)) send(kInboxOffset, batch.tokens);
         if (!program.segment.leased) return;
@@ -174,6 +176,7 @@ private:
                                       {.rows = batch.rows(),
                                        .firstWanted = batch.firstWanted,
                                        .firstSlot = batch.firstSlot,
+                                       .visibleSlots = batch.visibleSlots,
                                        .addsToOutput = batch.addsToOutput,
                                        .layouts = layouts_,
                                        .caches = batch.caches,
@@ -207,7 +210,7 @@ private:
     std::shared_ptr<Device> device_;
     std::unique_ptr<DeviceBuffer> workspace_;
     std::unique_ptr<Stream> stream_;  // it waits for its work before the workspace goes
-    int sentSlot_ = -1;
+    std::optional<std::array<int, 2>> sentSlots_;
 };
 
 }  // namespace

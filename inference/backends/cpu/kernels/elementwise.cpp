@@ -26,14 +26,23 @@ void toHalves(const float* x, int count, std::byte* halves) {
     }
 }
 
-void rmsNorm(const float* x, const float* weight, int count, float epsilon, float* out) {
-    Floats squares = {};
-    for (int at = 0; at < count; at += kLanes) {
-        const Floats values = loadFirst(x + at, count - at);
-        squares = multiplyAdd(values, values, squares);
-    }
-    const float inverse = 1 / __builtin_sqrtf(sumOf(squares) / static_cast<float>(count) + epsilon);
-    combineRows(x, weight, count, out, [=](Floats values, Floats weights) { return values * inverse * weights; });
+// The sum of term(values) over a row.
+template <typename Term>
+DRAY_INLINE float sumOverRow(const float* x, int count, Term term) {
+    Floats sums = {};
+    int at = 0;
+    for (; at + kLanes <= count; at += kLanes) sums += term(load<Floats>(x + at));
+    if (at < count) sums += Ints{0, 1, 2, 3, 4, 5, 6, 7} < count - at ? term(loadFirst(x + at, count - at)) : Floats{};
+    return sumOf(sums);
+}
+
+void normalise(const float* x, const float* weight, int count, float epsilon, bool centres, float* out) {
+    const auto length = static_cast<float>(count);
+    const float mean = centres ? sumOverRow(x, count, [](Floats values) { return values; }) / length : 0;
+    const float squares = sumOverRow(x, count, [=](Floats values) { return (values - mean) * (values - mean); });
+    const float inverse = 1 / __builtin_sqrtf(squares / length + epsilon);
+    combineRows(x, weight, count, out,
+                [=](Floats values, Floats weights) { return (values - mean) * inverse * weights; });
 }
 
 void add(const float* a, const float* b, int count, float* out) {
@@ -78,13 +87,19 @@ void rotateHalves(const float* x, const float* angles, int pairs, float* out) {
     }
 }
 
+template <typename Function>
+DRAY_INLINE void activateRow(const float* gate, const float* up, int count, float* out, Function function) {
+    combineRows(gate, up != nullptr ? up : gate, count, out,
+                [=](Floats g, Floats u) { return up != nullptr ? function(g) * u : function(g); });
+}
+
 void siluGlu(const float* gate, const float* up, int count, float* out) {
-    combineRows(gate, up, count, out, [](Floats g, Floats u) { return g / (1.0F + exponential(-g)) * u; });
+    activateRow(gate, up, count, out, [](Floats g) { return g / (1.0F + exponential(-g)); });
 }
 
 // By formula 7.1.26 of Abramowitz and Stegun, which is within 1.5e-7 of erf.
 void geluErfGlu(const float* gate, const float* up, int count, float* out) {
-    combineRows(gate, up, count, out, [](Floats g, Floats u) {
+    activateRow(gate, up, count, out, [](Floats g) {
         const Floats z = max(g, -g) * 0.70710678F;
         const Floats t = 1.0F / multiplyAdd(z, splat(0.3275911F), splat(1.0F));
         constexpr float kCoefficients[] = {-1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F};
@@ -92,14 +107,14 @@ void geluErfGlu(const float* gate, const float* up, int count, float* out) {
         DRAY_UNROLL
         for (const float coefficient : kCoefficients) series = multiplyAdd(series, t, splat(coefficient));
         const Floats tail = 0.5F * series * t * exponential(-z * z);
-        return g * (g < 0.0F ? tail : 1.0F - tail) * u;
+        return g * (g < 0.0F ? tail : 1.0F - tail);
     });
 }
 
 // (1 + tanh(y)) / 2 is the logistic function of 2y.
 void geluTanhGlu(const float* gate, const float* up, int count, float* out) {
-    combineRows(gate, up, count, out, [](Floats g, Floats u) {
-        return g / (1.0F + exponential(g * -1.59576912F * multiplyAdd(g * g, splat(0.044715F), splat(1.0F)))) * u;
+    activateRow(gate, up, count, out, [](Floats g) {
+        return g / (1.0F + exponential(g * -1.59576912F * multiplyAdd(g * g, splat(0.044715F), splat(1.0F))));
     });
 }
 
@@ -110,7 +125,7 @@ const FormatKernel* forFormat(Format format) {
 
 }  // namespace
 
-const Kernels kKernels = {forFormat, quantise,       attend,       toHalves, rmsNorm,    add,        scale,
+const Kernels kKernels = {forFormat, quantise,       attend,       toHalves, normalise,  add,        scale,
                           addScaled, rotateAdjacent, rotateHalves, siluGlu,  geluErfGlu, geluTanhGlu};
 
 }  // namespace dray::cpu::DRAY_ISA

@@ -79,7 +79,7 @@ private:
     }
 
     int64_t slotsSeenUpTo(int endRow) const {
-        const int64_t slots = context_.pass.firstSlot + endRow;
+        const int64_t slots = std::max(context_.pass.firstSlot + endRow, context_.pass.visibleSlots);
         return attention_.scoring.window > 0 ? std::min<int64_t>(slots, attention_.scoring.window + endRow) : slots;
     }
 

@@ -11,7 +11,7 @@
 namespace dray::vulkan::lowering {
 
 // The workspace begins with what the host sends.
-constexpr uint64_t kSlotOffset = 0;  // the batch's first slot
+constexpr uint64_t kSlotOffset = 0;  // the batch's first slot, and then its visible slots
 constexpr uint64_t kBooksOffset = 256;
 constexpr uint64_t kInboxOffset =
     32 << 10;  // the batch's tokens, or the tables of its leased gate, up and down matrices
@@ -19,7 +19,8 @@ constexpr uint64_t kInboxOffset =
 struct Pass {
     int rows = 1;
     int firstWanted = 0;
-    int firstSlot = 0;  // for one row, only the dispatches' cost depends on it
+    int firstSlot = 0;     // for one row, only the dispatches' cost depends on it
+    int visibleSlots = 0;  // likewise
     bool addsToOutput = false;
     // Without these, the dispatches have made-up addresses, and caches are taken for F16.
     std::span<const CacheLayout> layouts;

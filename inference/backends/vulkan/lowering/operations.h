@@ -8,6 +8,7 @@ namespace dray::vulkan::lowering {
 // row_operations.cpp
 void lowerNode(Context& context, const Node& node, const op::GatherRows& gather);
 void lowerNode(Context& context, const Node& node, const op::Norm& norm);
+void lowerNode(Context& context, const Node& node, const op::Activate& function);
 void lowerNode(Context& context, const Node& node, const op::Glu& glu);
 void lowerNode(Context& context, const Node& node, const op::Add& add);
 void lowerNode(Context& context, const Node& node, const op::Scale& scale);

@@ -29,17 +29,19 @@ Rows inputOf(const Context& context, const Node& node, int index) {
 void prepare(Context& context, const Preparation& source, const Forms& target) {
     const auto threads = std::clamp(std::bit_ceil(static_cast<unsigned>(source.width) / 16), 64U, 256U);
     const op::Norm norm = source.norm.value_or(op::Norm{});
-    context.add(Call("prepare")
-                    .constants(threads, static_cast<bool>(source.up), source.activation, source.norm.has_value(),
-                               static_cast<bool>(target[Form::Halves]))
-                    .readsStrided(source.x)
-                    .readsStrided(source.up)
-                    .given(source.norm ? context.vectorOf(norm.weight) : 0)
-                    .writesStrided(target[Form::Floats])
-                    .writesStrided(target[Form::Bytes])
-                    .writesStrided(target[Form::Halves])
-                    .numbers(source.width, norm.epsilon)
-                    .launch(source.x.count, costOfBytes(int64_t{12} * source.width * source.x.count)));
+    context.add(
+        Call("prepare")
+            .constants(threads, static_cast<bool>(source.up), source.activation.value_or(Activation::Silu),
+                       source.norm.has_value(), static_cast<bool>(target[Form::Halves]), source.activation.has_value(),
+                       norm.centres, norm.bias.has_value())
+            .readsStrided(source.x)
+            .readsStrided(source.up)
+            .given(source.norm ? context.vectorOf(norm.weight) : 0, norm.bias ? context.vectorOf(*norm.bias) : 0)
+            .writesStrided(target[Form::Floats])
+            .writesStrided(target[Form::Bytes])
+            .writesStrided(target[Form::Halves])
+            .numbers(source.width, norm.epsilon)
+            .launch(source.x.count, costOfBytes(int64_t{12} * source.width * source.x.count)));
 }
 
 Rows operandOf(Context& context, Value value, Form form, const Window& window) {
@@ -78,6 +80,11 @@ void lowerNode(Context& context, const Node& node, const op::GatherRows& gather)
 void lowerNode(Context& context, const Node& node, const op::Norm& norm) {
     const Rows x = operandOf(context, node.inputs[0], Form::Floats, context.windowOf(node));
     prepare(context, {.x = x, .width = node.output.width, .norm = norm}, context.outputOf(node, kEveryForm));
+}
+
+void lowerNode(Context& context, const Node& node, const op::Activate& function) {
+    const Rows x = operandOf(context, node.inputs[0], Form::Floats, context.windowOf(node));
+    prepare(context, {x, node.output.width, {}, function.activation}, context.outputOf(node, kEveryForm));
 }
 
 void lowerNode(Context& context, const Node& node, const op::Glu& glu) {

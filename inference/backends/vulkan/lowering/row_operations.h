@@ -9,7 +9,7 @@ struct Preparation {
     Rows x;
     int width = 0;
     Rows up;  // if given, x is its gate
-    Activation activation = Activation::Silu;
+    std::optional<Activation> activation;
     std::optional<op::Norm> norm;
 };
 
