@@ -22,6 +22,13 @@ constexpr const char* kModelHelp = "A .gguf file, a model's folder, or a Hub nam
 
 using Text = const std::string&;
 
+Detail readDetail(Text text) {
+    if (text == "low") return Detail::Low;
+    if (text == "medium") return Detail::Medium;
+    if (text == "full") return Detail::Full;
+    throw UsageError(fmt::format("--detail takes low, medium or full, not \"{}\".", text));
+}
+
 // Declares one subcommand's flags. Their values are read here, not by CLI11, which takes 010 for 8 and allows NaN.
 class Flags {
 public:
@@ -121,6 +128,7 @@ public:
                      templateCommand)
             .text("--file,--template", "FILE", "A Jinja template; MODEL may then be left out", arguments_.templateFile);
         addLogits();
+        addEncode();
         addConvert();
         CLI::App* history = app_.add_subcommand("history", "The window's conversations");
         history->callback([this] {
@@ -158,6 +166,7 @@ public:
         if (arguments_.run.raw && (arguments_.run.system || !arguments_.run.reasoning.empty()))
             throw UsageError("--system and --reasoning need the chat template, which --raw leaves out.");
         settleModel();
+        settleVision();
         return arguments_;
     }
 
@@ -197,6 +206,19 @@ private:
         if (!plan.split.empty() && plan.devices.size() == 1) {
             printMessage("Note: --split has no effect, as --device names one device.");
             plan.split.clear();
+        }
+    }
+
+    void settleVision() {
+        LoadSettings& load = arguments_.load;
+        const bool pictures = !arguments_.pictures.files.empty();
+        if (pictures && arguments_.run.raw)
+            throw UsageError("--image needs the chat template, which --raw leaves out.");
+        if (!load.sees && (pictures || !load.projector.empty()))
+            throw UsageError("--image and --projector need the encoder, which --no-vision leaves out.");
+        if (arguments_.command == benchCommand || arguments_.command == logitsCommand) {
+            if (!std::exchange(load.projector, {}).empty()) printMessage("Note: --projector has no effect here.");
+            load.sees = false;
         }
     }
 
@@ -260,8 +282,19 @@ private:
                 throw UsageError(fmt::format("--set takes KEY=VALUE, not \"{}\".", text));
             load.overrides.emplace_back(text.substr(0, equals), text.substr(equals + 1));
         });
-        flags.unsupported("--projector", "This version of Dray cannot see pictures. Leave out --projector.");
+        flags.text("--projector", "FILE", "The vision projector; by default, the one beside the model", load.projector);
+        flags.app()->add_flag_callback("--no-vision", [&load] { load.sees = false; }, "Load no vision encoder");
         return flags;
+    }
+
+    void addPictureFlags(const Flags& flags) {
+        auto& pictures = arguments_.pictures;
+        flags.value("--image", "FILE", "A picture; may be repeated", [&pictures](Text text) {
+            if (text.empty()) throw UsageError("--image needs a file's name.");
+            pictures.files.push_back(text);
+        });
+        flags.value("--detail", "low|medium|full", "How finely pictures are seen (full); less is quicker",
+                    [&pictures](Text text) { pictures.detail = readDetail(text); });
     }
 
     void addRun() {
@@ -297,9 +330,10 @@ private:
                 }
                 run.reasoning = text;
             });
-        flags.unsupported("--image", "This version of Dray cannot see pictures. Leave out --image.");
-        flags.unsupported("--attach",
-                          "This version of Dray takes no attachments. To send a text file: dray run MODEL - < FILE");
+        addPictureFlags(flags);
+        flags.unsupported(
+            "--attach",
+            "This version of Dray takes only pictures, with --image. To send a text file: dray run MODEL - < FILE");
     }
 
     static void addReplyFlagsWithoutEffect(const Flags& flags) {
@@ -324,6 +358,8 @@ private:
             if (sizes.empty()) throw UsageError("--gpus takes the GPUs' memory, such as 24G,24G.");
             for (const std::string_view size : sizes) arguments_.imaginedGpus.push_back(readSize("--gpus", size));
         });
+        flags.forRunAlone("--image");
+        flags.forRunAlone("--detail");
         flags.forRunAlone("--prompt,-p");
         flags.forRunAlone("--max-tokens,-n,--n-predict");
         addReplyFlagsWithoutEffect(flags);
@@ -348,6 +384,14 @@ private:
         flags.text("--tokens", "1,2,3", "Token ids; - reads them from standard input", logits.tokens)->required();
         flags.text("-o,--output", "FILE", "Where to write float32, tokens x vocabulary", logits.output)->required();
         flags.integer("--batch", "Feed N tokens at a time; 1 is the decoding path", logits.batch, 1, kMaxTokens);
+    }
+
+    void addEncode() {
+        const Flags flags = addWithLoading("encode", "Write a picture's embeddings to a NumPy file", encodeCommand);
+        addPictureFlags(flags);
+        flags.app()->get_option("--image")->required();
+        flags.text("-o,--output", "FILE", "Where to write float32, tokens x width", arguments_.pictures.output)
+            ->required();
     }
 
     void addConvert() {

@@ -36,6 +36,12 @@ struct Arguments {
     } run;
 
     struct {
+        std::vector<std::string> files;
+        Detail detail = Detail::Full;
+        std::string output;  // for encode
+    } pictures;
+
+    struct {
         int prompt = 512;
         int generate = 128;
         int depth = 0;

@@ -8,6 +8,7 @@ namespace dray::cli {
 void benchCommand(const Arguments& arguments);
 void convertCommand(const Arguments& arguments);
 void devicesCommand(const Arguments& arguments);
+void encodeCommand(const Arguments& arguments);
 void historyListCommand(const Arguments& arguments);
 void inspectCommand(const Arguments& arguments);
 void listCommand(const Arguments& arguments);

@@ -3,12 +3,18 @@
 #include "app/cli/commands.h"
 #include "app/cli/loading.h"
 #include "app/cli/terminal.h"
+#include "app/library/projectors.h"
 #include "app/reports/describe.h"
+#include "inference/models/architecture.h"
+#include "inference/runtime/summary.h"
 
 namespace dray::cli {
 
 void inspectCommand(const Arguments& arguments) {
-    const ModelSummary summary = inspectModel(locateModel(arguments));
+    const std::filesystem::path path = locateModel(arguments);
+    const ModelSource source = importModel(path);
+    ModelSummary summary = inspectSource(source);
+    if (source.container != Container::Checkpoint) summary.vision = !app::projectorFor(path, savedSettings()).empty();
     if (!arguments.json) return printResult(app::describeModel(summary));
     if (!summary.unsupported.empty()) printMessage("Note: " + summary.unsupported);
     printJson({{"architecture", summary.architecture},

@@ -30,6 +30,7 @@ constexpr std::array kSpellings = {
     Spelling{"-ot --override-tensor", Value::TensorPattern, "--cpu-experts"},
     Spelling{"-ctk -ctv --cache-type-k --cache-type-v", Value::Required, "--kv-type"},
     Spelling{"-mm --mmproj", Value::Required, "--projector"},
+    Spelling{"--no-mmproj", Value::None, "--no-vision"},
     Spelling{"--chat-template-file", Value::Required, "--template"},
     Spelling{"--rope-scaling", Value::Required, "--set", "rope.scaling.type="},
     Spelling{"--rope-scale", Value::Required, "--set", "rope.scaling.factor="},
@@ -39,7 +40,8 @@ constexpr std::array kSpellings = {
     Spelling{"--yarn-attn-factor", Value::Required, "--set", "rope.scaling.yarn_attn_factor="},
     Spelling{"--yarn-beta-fast", Value::Required, "--set", "rope.scaling.yarn_beta_fast="},
     Spelling{"--yarn-beta-slow", Value::Required, "--set", "rope.scaling.yarn_beta_slow="},
-    Spelling{"--jinja --no-warmup --special -sp --no-mmap --mlock -cnv -st --single-turn", Value::None},
+    Spelling{"--jinja --no-mmproj-offload --no-warmup --special -sp --no-mmap --mlock -cnv -st --single-turn",
+             Value::None},
     Spelling{"-fa --flash-attn", Value::Switch},
     Spelling{"-b --batch-size -ub --ubatch-size -np --parallel", Value::Required},
 };
@@ -117,7 +119,8 @@ Respelling respellLlamaFlags(std::span<const std::string> words,
             result.notes.push_back(name + " is ignored, as Dray decides this itself.");
         } else {
             result.words.emplace_back(spelling->flag);
-            result.words.push_back(std::string(spelling->prefix) + value);
+            const bool bare = spelling->value == Value::None && spelling->prefix.empty();
+            if (!bare) result.words.push_back(std::string(spelling->prefix) + value);
         }
     }
     result.words.insert(result.words.end(), words.begin() + static_cast<ptrdiff_t>(at), words.end());

@@ -5,12 +5,15 @@
 
 #include "app/cli/interrupt.h"
 #include "app/cli/terminal.h"
+#include "app/library/hub_access.h"
+#include "app/library/projectors.h"
 #include "app/reports/describe.h"
 #include "app/settings/folders.h"
 #include "app/settings/load_mark.h"
 #include "downloader/text.h"
 #include "inference/core/units.h"
 #include "inference/runtime/survey.h"
+#include "inference/vision/sight.h"
 
 namespace dray::cli {
 namespace {
@@ -41,6 +44,7 @@ std::string describeDownload(const hub::Progress& progress) {
 
 const char* nameOf(Progress::Phase phase) {
     if (phase == Progress::Phase::Checking) return "Checking and timing the devices";
+    if (phase == Progress::Phase::Encoding) return "Looking";
     return phase == Progress::Phase::Loading ? "Loading" : "Reading";
 }
 
@@ -101,6 +105,14 @@ LoadSettings loadSettingsFor(const Arguments& arguments) {
     return settings;
 }
 
+void chooseProjector(LoadSettings& settings, const std::filesystem::path& model) {
+    if (!settings.projector.empty()) {
+        Sight::open(settings.projector);
+    } else if (settings.sees) {
+        settings.projector = app::projectorFor(model, app::settingsOrDefaults());
+    }
+}
+
 std::shared_ptr<const Model> loadModel(const Arguments& arguments, std::optional<int> neededContext) {
     const std::optional<int> chosen = arguments.load.plan.context;
     if (chosen && neededContext > chosen) {
@@ -109,7 +121,10 @@ std::shared_ptr<const Model> loadModel(const Arguments& arguments, std::optional
     }
     LoadSettings settings = loadSettingsFor(arguments);
     if (!chosen) settings.plan.context = neededContext;
+    // One reply to text alone need not wait for an encoder.
+    if (arguments.run.prompt && arguments.pictures.files.empty() && settings.projector.empty()) settings.sees = false;
     const std::filesystem::path path = locateModel(arguments, app::resolveRunnableModel);
+    chooseProjector(settings, path);
 
     const Interruptible work;
     const Control control{work.token(), showProgress};
@@ -119,6 +134,8 @@ std::shared_ptr<const Model> loadModel(const Arguments& arguments, std::optional
     }
     std::shared_ptr<const Model> model = Model::load(path, settings, control);
     clearStatus();
+    if (!arguments.load.projector.empty() && model->encoder() == nullptr)
+        throw Error(Fault::BadRequest, model->blindness());
     arguments.verbose ? printMessage(app::describeLoaded(*model)) : printNotes(model->plan());
     return model;
 }

@@ -26,12 +26,15 @@ std::optional<std::string> readTemplateFile(const Arguments& arguments);
 
 LoadSettings loadSettingsFor(const Arguments& arguments);
 
+// Checks the projector that the user named, or else finds the model's own.
+void chooseProjector(LoadSettings& settings, const std::filesystem::path& model);
+
 // `neededContext`, if given, is the context unless the user chose one, and one that is too small is refused.
 std::shared_ptr<const Model> loadModel(const Arguments& arguments, std::optional<int> neededContext = {});
 
 void printNotes(const Plan& plan);
 
-// Shows checking, loading and prompt reading on the status line.
+// Shows checking, loading, encoding and prompt reading on the status line.
 void showProgress(const Progress& progress);
 
 }  // namespace dray::cli

@@ -34,7 +34,7 @@ void logitsCommand(const Arguments& arguments) {
     output.begin(tokens.size(), model->vocabularySize());
     for (size_t at = 0; at < tokens.size(); at += batch) {
         sequence.appendAndScore(std::span(tokens).subspan(at, std::min(batch, tokens.size() - at)),
-                                [&](std::span<const float> logits) { output.addRow(logits); },
+                                [&](std::span<const float> logits) { output.addRows(logits); },
                                 {work.token(), showProgress});
     }
     output.finish();

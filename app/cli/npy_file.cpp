@@ -33,8 +33,8 @@ void NpyFile::begin(size_t rows, size_t columns) {
     check();
 }
 
-void NpyFile::addRow(std::span<const float> row) {
-    stream_.write(reinterpret_cast<const char*>(row.data()), static_cast<std::streamsize>(row.size_bytes()));
+void NpyFile::addRows(std::span<const float> rows) {
+    stream_.write(reinterpret_cast<const char*>(rows.data()), static_cast<std::streamsize>(rows.size_bytes()));
     check();
 }
 

@@ -13,7 +13,7 @@ public:
     ~NpyFile();
 
     void begin(size_t rows, size_t columns);
-    void addRow(std::span<const float> row);
+    void addRows(std::span<const float> rows);
     void finish();
 
 private:

@@ -26,8 +26,10 @@ Machine machineFor(const Arguments& arguments, const LoadSettings& settings) {
 }  // namespace
 
 void planCommand(const Arguments& arguments) {
-    const LoadSettings settings = loadSettingsFor(arguments);
-    const ModelPlanner planner(locateModel(arguments, app::resolveRunnableModel), settings);
+    LoadSettings settings = loadSettingsFor(arguments);
+    const std::filesystem::path model = locateModel(arguments, app::resolveRunnableModel);
+    chooseProjector(settings, model);
+    const ModelPlanner planner(model, settings);
     const Machine machine = machineFor(arguments, settings);
     if (arguments.verbose) printMessage(app::describeMachine(machine));
     const Plan plan = planner.plan(machine, settings.plan);

@@ -4,6 +4,7 @@
 #include "app/cli/input.h"
 #include "app/cli/interrupt.h"
 #include "app/cli/loading.h"
+#include "app/cli/pictures.h"
 #include "app/cli/terminal.h"
 #include "app/reports/describe.h"
 #include "inference/runtime/sequence.h"
@@ -12,7 +13,9 @@
 namespace dray::cli {
 namespace {
 
-constexpr std::string_view kChatHelp = "Ctrl+C stops a reply, /clear starts afresh, and /exit or Ctrl+D leaves.";
+constexpr std::string_view kChatHelp =
+    "Ctrl+C stops a reply, /image FILE adds a picture to the next message, /clear starts afresh, and /exit or Ctrl+D "
+    "leaves.";
 
 const char* nameOf(StopReason reason) {
     if (reason == StopReason::Stopped) return "stopped";
@@ -26,6 +29,13 @@ Json variablesFor(const Json& messages, const std::string& reasoning) {
     for (const char* name : {"enable_thinking", "thinking"}) variables[name] = reasoning != "off";
     if (reasoning != "off") variables["reasoning_effort"] = reasoning;
     return variables;
+}
+
+Json userMessage(const std::string& text, size_t pictures) {
+    if (pictures == 0) return {{"role", "user"}, {"content", text}};
+    Json parts(pictures, {{"type", "image"}});
+    parts.push_back({{"type", "text"}, {"text", text}});
+    return {{"role", "user"}, {"content", parts}};
 }
 
 // --reasoning works through the chat template alone, and most templates know only some of its values, or none.
@@ -77,19 +87,28 @@ public:
     void clear() {
         messages_ = Json::array();
         if (arguments_.run.system) messages_.push_back({{"role", "system"}, {"content", *arguments_.run.system}});
+        pictures_.clear();
+        sentPictures_ = 0;
+    }
+
+    // They go with the next message.
+    void attach(std::span<const PictureFile> files) {
+        const EncodedPictures added = encodePictures(model(), files, arguments_.pictures.detail, pictures_);
+        pictures_.insert(pictures_.end(), added.begin(), added.end());
     }
 
     // If it throws, or is stopped before a word, the conversation is as it was.
     StopReason answer(const std::string& prompt) {
         Json messages = messages_;
-        messages.push_back({{"role", "user"}, {"content", prompt}});
+        messages.push_back(userMessage(prompt, pictures_.size() - sentPictures_));
         ReplyPrinter printer;
         const ReplySink sink = [&](const ReplyEvent& event) {
             if (!arguments_.json) printer.print(event);
         };
         const Interruptible work;
         const Control control{work.token(), showProgress};
-        const GenerationSettings& settings = arguments_.run.generation;
+        GenerationSettings settings = arguments_.run.generation;
+        settings.pictures = pictures_;
         Generation generation;
         try {
             generation = arguments_.run.raw ? continueText(sequence_, prompt, settings, sink, control)
@@ -98,12 +117,16 @@ public:
         } catch (const BrokenReply&) {
             printer.endLine();
             throw;
+        } catch (const Error& error) {
+            if (error.fault() != Fault::ContextFull || pictures_.empty()) throw;
+            fail(error.fault(), "{} Raise --context, or lower --detail so that pictures cost less.", error.what());
         }
         printer.endLine();
         report(generation);
         if (generation.stop != StopReason::Stopped || !generation.text.empty()) {
             messages.push_back({{"role", "assistant"}, {"content", generation.text}});
             messages_ = std::move(messages);
+            sentPictures_ = pictures_.size();
         }
         return generation.stop;
     }
@@ -131,7 +154,15 @@ private:
     const Arguments& arguments_;
     Sequence sequence_;
     Json messages_;
+    EncodedPictures pictures_;
+    size_t sentPictures_ = 0;  // the rest wait for a message
 };
+
+void attachTyped(Chat& chat, std::string_view typed) {
+    const std::string path = pathFromTyped(typed);
+    if (path.empty()) fail(Fault::BadRequest, "/image needs a file's name.");
+    chat.attach(checkPictures({path}));
+}
 
 // A person can go on after a turn that fails. A script is told by the exit status.
 void converse(Chat& chat) {
@@ -147,6 +178,8 @@ void converse(Chat& chat) {
                 chat.clear();
             } else if (line == "/help") {
                 printMessage(kChatHelp);
+            } else if (const std::string_view command = "/image"; line->substr(0, line->find(' ')) == command) {
+                attachTyped(chat, line->substr(command.size()));
             } else if (line->find_first_not_of(" \t") != std::string::npos) {
                 chat.answer(*line);
             }
@@ -163,7 +196,9 @@ void converse(Chat& chat) {
 void runCommand(const Arguments& arguments) {
     std::optional<std::string> prompt = arguments.run.prompt;
     if (prompt == "-") prompt = decodeText(readAllInput());
+    const std::vector<PictureFile> pictures = checkPictures(arguments.pictures.files);
     Chat chat(arguments);
+    chat.attach(pictures);
     if (!arguments.run.reasoning.empty()) noteIgnoredReasoning(chat.model().text(), arguments.run.reasoning);
     if (!prompt) return converse(chat);
     if (chat.answer(*prompt) == StopReason::Stopped) throw Error(Fault::Stopped, "Stopped.");

@@ -1,6 +1,7 @@
 #include "app/cli/arguments.h"
 #include "app/cli/commands.h"
 #include "app/cli/llama_spellings.h"
+#include "app/cli/pictures.h"
 #include "app/cli/terminal.h"
 #include "app/cli/values.h"
 #include "tests/support/property.h"
@@ -70,6 +71,33 @@ private slots:
 
         const std::string shared = " -m m -c 64 -n 5 -sys Be --temp 0.6 --min-p 0.01 --repeat-last-n -1 --seed 3";
         for (const char* command : {"run", "plan", "bench"}) QCOMPARE(parse(command + shared).load.plan.context, 64);
+    }
+
+    void readsThePictureFlags() {
+        const Arguments run = parse("run m Hi --image a.png --image=b.jpg --detail low -mm p.gguf");
+        QVERIFY(run.pictures.files == std::vector<std::string>({"a.png", "b.jpg"}));
+        QVERIFY(run.pictures.detail == Detail::Low && run.load.projector == "p.gguf" && run.run.prompt == "Hi");
+        QVERIFY(parse("encode m --image a -o b").pictures.detail == Detail::Full);
+        QCOMPARE(parse("run m --no-mmproj Hi").run.prompt, "Hi");
+        for (const char* line : {"run m --no-mmproj", "plan m --no-vision", "bench m", "logits m --tokens 1 -o f"}) {
+            QVERIFY2(!parse(line).load.sees, line);
+        }
+        DRAY_VERIFY_CONTAINS(usageErrorOf("run m --detail high"), "low, medium or full");
+        DRAY_VERIFY_CONTAINS(usageErrorOf("run m --image a --raw"), "--raw");
+        DRAY_VERIFY_CONTAINS(usageErrorOf("run m --image a --no-vision"), "--no-vision");
+        DRAY_VERIFY_CONTAINS(usageErrorOf("encode m -o f"), "--image");
+    }
+
+    void readsAPathAsTerminalsTypeIt() {
+        for (const char* typed : {" /a b/it's é.png ", "'/a b/it'\\''s é.png' ", "\"/a b/it's é.png\"",
+                                  "/a\\ b/it\\'s\\ é.png", "file:///a%20b/it%27s%20%C3%A9.png"}) {
+            QCOMPARE(pathFromTyped(typed), "/a b/it's é.png");
+        }
+        QVERIFY(test::holds([](const std::string& name) {
+            std::string quoted = "'/none/";
+            for (const char c : name) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+            RC_ASSERT(pathFromTyped(quoted + "' ") == "/none/" + name);
+        }));
     }
 
     void readsThePlacementFlags() {

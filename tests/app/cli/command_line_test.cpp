@@ -3,7 +3,6 @@
 
 #include <QScopeGuard>
 #include <csignal>
-#include <cstring>
 
 #include "app/history/history.h"
 #include "app/settings/folders.h"
@@ -19,31 +18,15 @@ using namespace dray;
 using namespace dray::test;
 namespace fs = std::filesystem;
 
-#define VERIFY_FAILS(outcome, cause)             \
-    do {                                         \
-        const Outcome failed = (outcome);        \
-        DRAY_VERIFY_CONTAINS(failed.err, cause); \
-        QCOMPARE(failed.status, 1);              \
-        QCOMPARE(failed.out, "");                \
-    } while (false)
-
 namespace {
 
 constexpr size_t kVocabulary = 260;
-constexpr size_t kNpyHeaderBytes = 128;
 
 // Every logit is 0, so its greedy reply is the zero byte, without end.
 TinyModel endlessModel() {
     TinyModel model = tinyLlama();
     std::ranges::fill(std::ranges::find(model.tensors, "output_norm.weight", &TinyTensor::name)->bytes, '\0');
     return model;
-}
-
-std::vector<float> floatsIn(const fs::path& npy) {
-    const std::string bytes = readFile(npy).substr(kNpyHeaderBytes);
-    std::vector<float> values(bytes.size() / sizeof(float));
-    std::memcpy(values.data(), bytes.data(), values.size() * sizeof(float));
-    return values;
 }
 
 }  // namespace
@@ -83,7 +66,6 @@ private slots:
         const Outcome wrong = runDray({"run", model_, "--colour"});
         QCOMPARE(wrong.status, 2);
         QCOMPARE(wrong.out, "");
-        VERIFY_FAILS(runDray({"run", model_, "Hi", "--image", "x.png"}), "cannot see pictures");
         VERIFY_FAILS(runDray({"run", model_, "Hi", "--device", "cuda:0"}), "cuda:0");
     }
 

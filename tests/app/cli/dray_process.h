@@ -4,8 +4,11 @@
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QProcess>
+#include <cstring>
 #include <string>
 #include <vector>
+
+#include "tests/support/support.h"
 
 namespace dray::test {
 
@@ -56,4 +59,21 @@ inline Outcome runDray(const std::vector<std::string>& words, const std::string&
     return process.finish(input);
 }
 
+constexpr size_t kNpyHeaderBytes = 128;
+
+inline std::vector<float> floatsIn(const std::filesystem::path& npy) {
+    const std::string bytes = readFile(npy).substr(kNpyHeaderBytes);
+    std::vector<float> values(bytes.size() / sizeof(float));
+    std::memcpy(values.data(), bytes.data(), values.size() * sizeof(float));
+    return values;
+}
+
 }  // namespace dray::test
+
+#define VERIFY_FAILS(outcome, cause)             \
+    do {                                         \
+        const Outcome failed = (outcome);        \
+        DRAY_VERIFY_CONTAINS(failed.err, cause); \
+        QCOMPARE(failed.status, 1);              \
+        QCOMPARE(failed.out, "");                \
+    } while (false)
