@@ -7,6 +7,22 @@
 #include "inference/core/units.h"
 
 namespace dray::cli {
+namespace {
+
+Json writtenAsJson(const WrittenFile& file) {
+    Json types = Json::object();
+    for (const auto& [format, count] : file.tensors) types[infoOf(format).name] = count;
+    return {{"path", file.path.string()}, {"bytes", file.bytes}, {"types", types}};
+}
+
+std::string describeWritten(const WrittenFile& file) {
+    std::string line = fmt::format("{}: {}", file.path.string(), describeBytes(file.bytes));
+    for (const auto& [format, count] : file.tensors)
+        line += fmt::format(", {} tensors in {}", count, infoOf(format).name);
+    return line + "\n";
+}
+
+}  // namespace
 
 void convertCommand(const Arguments& arguments) {
     const std::filesystem::path checkpoint = locateModel(arguments);
@@ -23,14 +39,13 @@ void convertCommand(const Arguments& arguments) {
     const Conversion result = convertCheckpoint(checkpoint, output, arguments.convert.settings, {work.token(), show});
 
     for (const std::string& note : result.notes) printMessage("Note: " + note);
-    Json types = Json::object();
-    std::string counts;
-    for (const auto& [format, count] : result.tensors) {
-        types[infoOf(format).name] = count;
-        counts += fmt::format(", {} tensors in {}", count, infoOf(format).name);
+    if (!arguments.json) {
+        return printResult(describeWritten(result.model) +
+                           (result.projector ? describeWritten(*result.projector) : ""));
     }
-    if (arguments.json) return printJson({{"path", output}, {"bytes", result.bytes}, {"types", types}});
-    printResult(fmt::format("{}: {}{}\n", output, describeBytes(result.bytes), counts));
+    Json json = writtenAsJson(result.model);
+    json["projector"] = result.projector ? writtenAsJson(*result.projector) : Json();
+    printJson(json);
 }
 
 }  // namespace dray::cli

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <charconv>
+#include <deque>
 
 #include "inference/convert/gguf_layout.h"
 #include "inference/convert/gguf_writer.h"
@@ -16,11 +17,14 @@
 #include "inference/runtime/summary.h"
 #include "inference/text/chat_settings.h"
 #include "inference/text/tokenizer/to_gguf.h"
+#include "inference/vision/projector.h"
+#include "inference/vision/sight.h"
 
 namespace dray {
 namespace {
 
 namespace fs = std::filesystem;
+using Notes = std::vector<std::string>;
 
 // What one thread holds at a time.
 constexpr int64_t kChunkValues = 1 << 19;
@@ -65,11 +69,17 @@ int layerOf(std::string_view name) {
 }
 
 // In the order of the layers, and in the formats that they are to have.
-std::vector<Weight> finalTensors(const GgufLayout& layout, const ConvertSettings& settings, Conversion& result) {
+std::vector<Weight> finalTensors(const GgufLayout& layout, const ConvertSettings& settings, std::string_view whose,
+                                 Notes& notes) {
     std::map<std::string, int> exceptions;
     const auto formatFor = [&](const std::string& name, const GgufLayout::Tensor& tensor) {
-        if (tensor.weight.shape.size() < 2 || name.ends_with(".ffn_gate_inp.weight")) return Format::F32;
+        if (tensor.weight.shape.size() < 2 || name.ends_with(".ffn_gate_inp.weight") ||
+            name == "v.position_embd.weight") {
+            return Format::F32;
+        }
         Format format = settings.type.value_or(tensor.stored);
+        // llama.cpp convolves in these two types alone.
+        if (name == "v.patch_embd.weight") return format == Format::F16 ? format : Format::F32;
         if (tensor.stored == Format::Q4_0 && !settings.widens) {
             ++exceptions["INT4 tensors became Q4_0, without loss"];
             format = Format::Q4_0;
@@ -85,10 +95,9 @@ std::vector<Weight> finalTensors(const GgufLayout& layout, const ConvertSettings
     for (const auto& [name, tensor] : layout.tensors) {
         tensors.push_back(recoded(tensor.weight, formatFor(name, tensor)));
         tensors.back().name = name;
-        ++result.tensors[tensors.back().format];
     }
     std::ranges::sort(tensors, {}, [](const Weight& tensor) { return std::pair(layerOf(tensor.name), tensor.name); });
-    for (const auto& [what, count] : exceptions) result.notes.push_back(fmt::format("{} {}.", count, what));
+    for (const auto& [what, count] : exceptions) notes.push_back(fmt::format("{} {}{}.", count, whose, what));
     return tensors;
 }
 
@@ -105,28 +114,90 @@ int64_t fileTypeOf(std::span<const Weight> tensors) {
     }
 }
 
-void writeTensors(std::span<const Weight> tensors, const GgufHeader& header, const DraftFile& file, int threads,
-                  const Control& control) {
+// A file before it is written.
+struct GgufOutline {
+    GgufOutline(fs::path target, Metadata keys, std::vector<Weight> contents)
+        : path(std::move(target)), tensors(std::move(contents)) {
+        keys.set("general.file_type", fileTypeOf(tensors));
+        keys.set("general.quantization_version", 2);
+        header = makeGgufHeader(keys, tensors);
+    }
+
+    WrittenFile summary() const {
+        WrittenFile file{path, header.fileBytes};
+        for (const Weight& tensor : tensors) ++file.tensors[tensor.format];
+        return file;
+    }
+
+    fs::path path;
+    std::vector<Weight> tensors;
+    GgufHeader header;
+};
+
+GgufOutline outlineModel(const ModelSource& source, const fs::path& output, const ConvertSettings& settings,
+                         Notes& notes) {
+    const int vocabularySize = describeModel(source).logits().width;  // throws if a tensor is missing or misshapen
+    GgufLayout layout = layOutAsGguf(source);
+    layout.keys.set("general.name", summaryOf(source).name);
+    layout.keys.set("general.type", std::string("model"));
+    addTextKeys(source, vocabularySize, layout.keys);
+    return {output, layout.keys, finalTensors(layout, settings, "", notes)};
+}
+
+// An encoder that Dray cannot run is no reason to withhold the language model.
+std::optional<GgufOutline> outlineProjector(const ModelSource& source, const fs::path& output, ConvertSettings settings,
+                                            Notes& notes) {
+    if (!hasEncoder(source)) return std::nullopt;
+    GgufLayout layout;
+    try {
+        const ModelSource projector = importProjector(source);
+        layout.keys = projector.metadata;
+        layout.keys.set("clip.vision.projection_dim", Sight(projector).width());
+        for (const auto& [name, weight] : projector.weights) layout.tensors[name] = {weight, weight.format};
+    } catch (const Error& error) {
+        notes.push_back(fmt::format("The vision encoder is left out. {}", error.what()));
+        return std::nullopt;
+    }
+    layout.keys.set("general.name", summaryOf(source).name);
+    if (settings.type == Format::Q4_0) {
+        settings.type = Format::Q8_0;
+        notes.emplace_back("The projector gets Q8_0, as an encoder is small and suffers more from rounding.");
+    }
+    const fs::path path = output.parent_path() / ("mmproj-" + output.filename().string());
+    checkReplaceable(path);
+    return GgufOutline(path, layout.keys, finalTensors(layout, settings, "of the projector's ", notes));
+}
+
+void writeFiles(std::span<const GgufOutline> outlines, int threads, const Control& control) {
     int64_t total = 0;
-    for (const Weight& tensor : tensors) total += tensor.bytes();
+    std::deque<DraftFile> drafts;
+    for (const GgufOutline& outline : outlines) {
+        for (const Weight& tensor : outline.tensors) total += tensor.bytes();
+        drafts.emplace_back(outline.path, outline.header.fileBytes);
+        drafts.back().write(0, std::as_bytes(std::span(outline.header.bytes)));
+    }
     std::atomic<int64_t> done = 0;
     std::vector<std::vector<std::byte>> buffers(threads);
     ThreadPool pool(threads);
-    for (size_t index = 0; index < tensors.size(); ++index) {
-        const Weight& tensor = tensors[index];
+    const auto writeTensor = [&](const Weight& tensor, const DraftFile& draft, uint64_t offset) {
         const int64_t step = std::max<int64_t>(1, kChunkValues / tensor.columns());
-        const int64_t chunks = divideUp(tensor.rows(), step);
-        pool.forEach(chunks, control.stop, [&](int64_t chunk, int thread) {
+        pool.forEach(divideUp(tensor.rows(), step), control.stop, [&](int64_t chunk, int thread) {
             std::vector<std::byte>& bytes = buffers[thread];
             bytes.resize(std::min(step, tensor.rows() - chunk * step) * tensor.rowBytes());
             tensor.read(chunk * step, bytes);
-            file.write(header.offsets[index] + chunk * step * tensor.rowBytes(), bytes);
+            draft.write(offset + chunk * step * tensor.rowBytes(), bytes);
             done += std::ssize(bytes);
             if (thread == 0) control.report({Progress::Phase::Converting, done, total});
         });
+    };
+    for (size_t file = 0; file < outlines.size(); ++file) {
+        for (size_t index = 0; index < outlines[file].tensors.size(); ++index) {
+            writeTensor(outlines[file].tensors[index], drafts[file], outlines[file].header.offsets[index]);
+        }
     }
     control.report({Progress::Phase::Converting, total, total});
     control.throwIfStopped();
+    for (DraftFile& draft : drafts) draft.publish();
 }
 
 }  // namespace
@@ -135,25 +206,13 @@ Conversion convertCheckpoint(const fs::path& checkpoint, const fs::path& output,
                              const Control& control) {
     checkReplaceable(output);
     const ModelSource source = importCheckpoint(checkpoint);
-    const int vocabularySize = describeModel(source).logits().width;  // throws if a tensor is missing or misshapen
-
     Conversion result;
-    GgufLayout layout = layOutAsGguf(source);
-    const std::vector<Weight> tensors = finalTensors(layout, settings, result);
-    const ModelSummary summary = summaryOf(source);
-    if (summary.vision) result.notes.emplace_back("The vision encoder is left out.");
-    layout.keys.set("general.name", summary.name);
-    layout.keys.set("general.type", std::string("model"));
-    layout.keys.set("general.file_type", fileTypeOf(tensors));
-    layout.keys.set("general.quantization_version", 2);
-    addTextKeys(source, vocabularySize, layout.keys);
-
-    const GgufHeader header = makeGgufHeader(layout.keys, tensors);
-    DraftFile file(output, header.fileBytes);
-    file.write(0, std::as_bytes(std::span(header.bytes)));
-    writeTensors(tensors, header, file, settings.threads.value_or(probeMachine().cores), control);
-    file.publish();
-    result.bytes = header.fileBytes;
+    std::vector<GgufOutline> outlines;
+    result.model = outlines.emplace_back(outlineModel(source, output, settings, result.notes)).summary();
+    if (auto projector = outlineProjector(source, output, settings, result.notes)) {
+        result.projector = outlines.emplace_back(std::move(*projector)).summary();
+    }
+    writeFiles(outlines, settings.threads.value_or(probeMachine().cores), control);
     return result;
 }
 

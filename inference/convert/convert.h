@@ -20,13 +20,20 @@ struct ConvertSettings {
     std::optional<int> threads;
 };
 
-struct Conversion {
+struct WrittenFile {
+    std::filesystem::path path;
     uint64_t bytes = 0;
-    std::map<Format, int> tensors;   // how many of each
+    std::map<Format, int> tensors;  // how many of each
+};
+
+struct Conversion {
+    WrittenFile model;
+    std::optional<WrittenFile> projector;
     std::vector<std::string> notes;  // for the user: what was not written as it was asked for, or not at all
 };
 
-// Writes a safetensors checkpoint as one GGUF file, which appears only when it is whole. Throws Error.
+// Writes a safetensors checkpoint as a GGUF file, and its vision encoder as another beside it, with "mmproj-" before
+// the name. They appear only when both are whole. Throws Error.
 Conversion convertCheckpoint(const std::filesystem::path& checkpoint, const std::filesystem::path& output,
                              const ConvertSettings& settings, const Control& control = {});
 

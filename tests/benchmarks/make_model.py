@@ -480,7 +480,8 @@ def entry(key: str, value: Value) -> bytes:
     if isinstance(value, list) and isinstance(value[0], str):
         return text(key) + struct.pack("<IIQ", 9, 8, len(value)) + b"".join(map(text, value))
     if isinstance(value, list):
-        return text(key) + struct.pack(f"<IIQ{len(value)}i", 9, 5, len(value), *value)
+        tag, form = (6, "f") if isinstance(value[0], float) else (5, "i")
+        return text(key) + struct.pack(f"<IIQ{len(value)}{form}", 9, tag, len(value), *value)
     tag, form = FORMAT_BY_KEY.get(key) or FORMAT_BY_TYPE[type(value)]
     return text(key) + struct.pack(f"<I{form}", tag, value)
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <map>
+
 #include "inference/formats/container_file.h"
+#include "tests/support/numbers.h"
 #include "tests/support/support.h"
 
 namespace dray::test {
@@ -17,6 +20,12 @@ inline std::filesystem::path tinyModelPath(const std::string& family, const std:
         if (file.extension() == ".safetensors" && file.stem() != "expected") fs::copy(file, folder.path());
     }
     return folder.path();
+}
+
+inline std::map<std::string, Floats> readTensors(const std::filesystem::path& path) {
+    std::map<std::string, Floats> tensors;
+    for (const Weight& weight : readSafetensors(path).weights) tensors[weight.name] = weight.readFloats();
+    return tensors;
 }
 
 inline void zeroTensor(const std::filesystem::path& safetensors, std::string_view name) {

@@ -214,7 +214,7 @@ private slots:
         job.output = job.source / "model.gguf";
         writeFile(job.source / "model.gguf.partial", std::string(1 << 20, 'x'));  // from a process that was killed
         for (const Format type : {Format::F32, Format::F16}) {
-            const uint64_t bytes = job.convert({type}).bytes;
+            const uint64_t bytes = job.convert({type}).model.bytes;
             QCOMPARE(fs::file_size(job.output), bytes);
         }
         DRAY_VERIFY_ERROR(convertCheckpoint(job.output, job.output, {}), "GGUF model already");

@@ -1,8 +1,5 @@
 // Whole models, against the logits of transformers and, for files that it cannot read, of a NumPy reference.
 
-#include <map>
-
-#include "inference/formats/container_file.h"
 #include "tests/inference/runtime/score.h"
 #include "tests/support/real_model.h"
 #include "tests/support/support.h"
@@ -13,12 +10,6 @@ using namespace dray::test;
 namespace fs = std::filesystem;
 
 namespace {
-
-std::map<std::string, Floats> readExpected(const fs::path& path) {
-    std::map<std::string, Floats> tensors;
-    for (const Weight& weight : readSafetensors(path).weights) tensors[weight.name] = weight.readFloats();
-    return tensors;
-}
 
 // The oracle keeps every fourth position.
 Floats keptRows(const Floats& logits, size_t width) {
@@ -39,7 +30,7 @@ struct Trial {
             overrides.emplace_back(part.section('=', 0, 0).toStdString(), part.section('=', 1).toStdString());
         }
         path = tinyModelPath(family, variant, folder);
-        auto tensors = readExpected(dataPath("models") / family / "expected.safetensors");
+        auto tensors = readTensors(dataPath("models") / family / "expected.safetensors");
         tokens.assign(tensors["tokens"].begin(), tensors["tokens"].end());
         expected = tensors.at(name.section('/', 1).toStdString());
     }
@@ -106,7 +97,7 @@ private slots:
         QTest::addColumn<QString>("name");
         for (const auto& family : fs::directory_iterator(dataPath("models"))) {
             if (!family.is_directory()) continue;
-            for (const auto& [variant, logits] : readExpected(family.path() / "expected.safetensors")) {
+            for (const auto& [variant, logits] : readTensors(family.path() / "expected.safetensors")) {
                 const std::string name = family.path().filename().string() + "/" + variant;
                 if (variant != "tokens") QTest::newRow(name.c_str()) << name.c_str();
             }
@@ -213,7 +204,7 @@ private slots:
         if (!path) QSKIP("SmolLM2-135M-Instruct is not downloaded.");
         QFETCH(const std::vector<std::string>, devices);
         QFETCH(const int, batch);
-        auto expected = readExpected(dataPath("real_logits.safetensors"));
+        auto expected = readTensors(dataPath("real_logits.safetensors"));
         const std::vector<Token> tokens(expected["tokens"].begin(), expected["tokens"].end());
         const Floats logits = score(Model::load(*path, {.plan = {.devices = devices}}), tokens, batch);
         DRAY_VERIFY_BELOW(std::abs(divergence(logits, tokens.size(), expected["ids"], expected["log_probabilities"])),
