@@ -19,7 +19,8 @@ constexpr auto kVocabularies = std::to_array<std::string_view>(
     {"tokenizer.json", "tokenizer.model", "tiktoken.model", "vocab.json", kGrokVocabulary});
 constexpr auto kSettings = std::to_array<std::string_view>(
     {"config.json", "generation_config.json", "model.safetensors.index.json", "tokenizer_config.json",
-     "special_tokens_map.json", "added_tokens.json", "merges.txt", "chat_template.jinja", "chat_template.json"});
+     "special_tokens_map.json", "added_tokens.json", "merges.txt", "chat_template.jinja", "chat_template.json",
+     "preprocessor_config.json", "processor_config.json"});
 // The best first: half precision loses nothing that matters.
 constexpr auto kProjectorLabels = std::to_array<std::string_view>({"F16", "FP16", "BF16", "Q8_0", "F32"});
 

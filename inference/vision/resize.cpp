@@ -121,9 +121,9 @@ struct Neighbours {
 
 }  // namespace
 
-// Each pass rounds, so their order shows. Pillow shortens a very tall picture first.
+// Each pass rounds, so their order shows. Pillow 13 shortens first if that takes off over twice as much.
 Picture resized(const Picture& picture, Size size, Filter filter, const Control& control) {
-    if (picture.size.height > int64_t{100} * picture.size.width && size.height < picture.size.height) {
+    if (picture.size.height - size.height > 2 * std::max<int64_t>(0, picture.size.width - size.width)) {
         return withWidth(withHeight(picture, size.height, filter, control), size.width, filter, control);
     }
     return withHeight(withWidth(picture, size.width, filter, control), size.height, filter, control);

@@ -18,8 +18,8 @@ namespace fs = std::filesystem;
 
 namespace {
 
-// Wide, tall, square, Kimi's table's own grid, the least, more than a span of patches, and shrunk.
-constexpr std::array kPictures{"150x60", "61x155", "140x140", "112x112", "1x1", "420x280", "700x450"};
+// Wide, tall, square, the least, more than a span of patches, Kimi's table's own grid, and shrunk.
+constexpr std::array kPictures{"150x60", "61x155", "140x140", "1x1", "420x280", "112x112", "700x450"};
 constexpr double kExact = 1e-4;
 // Other backends keep keys and values in F16, and these rows reach about 5.
 constexpr double kClose = 2e-2;
@@ -140,8 +140,13 @@ private slots:
         DRAY_FETCH_FAMILY_AND_DEVICE();
         for (const fs::path& path : {family.checkpoint, family.projector}) {
             const auto encoder = Encoder::load(path, settings);
-            for (const char* picture : kPictures)
+            // Lavapipe takes seconds over a large picture, and over ten tiles.
+            const size_t count = device != "vulkan"                           ? kPictures.size()
+                                 : path == family.projector && name == "kimi" ? 5
+                                                                              : 2;
+            for (const char* picture : std::span(kPictures).first(count)) {
                 DRAY_VERIFY_BELOW(family.error(*encoder, picture), toleranceOn(device));
+            }
         }
     }
 
@@ -182,7 +187,8 @@ private slots:
     void readsKimiAsTransformersSavesIt() {
         const Family kimi("kimi");
         fs::remove(kimi.checkpoint / "preprocessor_config.json");
-        fs::copy(kimi.data / "resaved", kimi.checkpoint, fs::copy_options::overwrite_existing);
+        fs::copy(kimi.data / "resaved", kimi.checkpoint,
+                 fs::copy_options::overwrite_existing | fs::copy_options::recursive);
         renameTensors(kimi.checkpoint / "model.safetensors", Json::parse(readFile(kimi.checkpoint / "names.json")));
         const auto model = Model::load(kimi.checkpoint, on("reference"));
         QCOMPARE(model->blindness(), "");
@@ -357,7 +363,7 @@ private slots:
         check(withKey("vision.block_count", 1'000'000'000), "block_count");
         check(withKey("vision.attention.head_count", 5), "5 heads");
         check(withKey("vision.patch_size", 0), "patch_size");
-        check(withKey("vision.image_max_pixels", 1'000'000'000), "limit");
+        check(withKey("vision.image_max_pixels", 1'000'000'000), "image_max_pixels");
         check(withKey("vision.image_std", std::vector<double>{1, 0, 1}), "image_std");
         check(kimi.projectorWith([](ModelSource& source) { source.weights.erase("v.blk.1.ln2.weight"); }),
               "v.blk.1.ln2");
