@@ -46,7 +46,7 @@ std::vector<PictureFile> checkPictures(const std::vector<std::string>& paths) {
 }
 
 std::string pathFromTyped(std::string_view typed) {
-    const std::string text(hub::trimmed(typed));
+    std::string text(hub::trimmed(typed));
     std::error_code ignored;
     if (std::filesystem::exists(text, ignored)) return text;
 
