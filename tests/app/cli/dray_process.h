@@ -72,7 +72,7 @@ inline std::vector<float> floatsIn(const std::filesystem::path& npy) {
 
 #define VERIFY_FAILS(outcome, cause)             \
     do {                                         \
-        const Outcome failed = (outcome);        \
+        const Outcome& failed = (outcome);       \
         DRAY_VERIFY_CONTAINS(failed.err, cause); \
         QCOMPARE(failed.status, 1);              \
         QCOMPARE(failed.out, "");                \
