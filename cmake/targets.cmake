@@ -1,4 +1,4 @@
-# Compiler settings, and the two kinds of target that the project has.
+# Compiler settings, and the project's libraries.
 
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -29,22 +29,4 @@ function(dray_library name)
     target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
     target_link_libraries(${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
     dray_warnings(${name})
-endfunction()
-
-# dray_test(NAME [LABELS ...] [LAUNCHER command] [LINKS libraries]) builds NAME_test.cpp, a Qt Test program.
-function(dray_test name)
-    cmake_parse_arguments(ARG "" "" "LABELS;LAUNCHER;LINKS" ${ARGN})
-    add_executable(${name}_test ${name}_test.cpp)
-    set_target_properties(${name}_test PROPERTIES AUTOMOC ON)
-    target_link_libraries(${name}_test PRIVATE ${ARG_LINKS} dray_test_support)
-    # Test code is compiled far more often than it runs.
-    target_compile_options(${name}_test PRIVATE -O0)
-    add_test(NAME ${name} COMMAND ${ARG_LAUNCHER} $<TARGET_FILE:${name}_test>)
-    set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 600)
-    if(DRAY_SANITIZE)
-        # Checks for undefined behaviour in the tests' own templates would take most of the build.
-        target_compile_options(${name}_test PRIVATE -fno-sanitize=undefined -g0)
-        set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION
-                             "LSAN_OPTIONS=set:suppressions='${PROJECT_SOURCE_DIR}/tests/support/driver_leaks.txt'")
-    endif()
 endfunction()

@@ -18,7 +18,7 @@ struct CacheLayout {
     int64_t offsetOf(int64_t slot, int head) const {
         return ((slot / kPageSlots * heads + head) * kPageSlots + slot % kPageSlots) * rowBytes;
     }
-    int64_t bytesFor(int64_t slots) const { return roundUp(slots, kPageSlots) * heads * rowBytes; }
+    int64_t bytesFor(int64_t slotCount) const { return roundUp(slotCount, kPageSlots) * heads * rowBytes; }
 
     Format format;
     int heads;

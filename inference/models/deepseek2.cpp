@@ -95,7 +95,7 @@ Value mixture(Blueprint& model, Value x) {
                      gatedFeedForward(model, x, Blueprint::product(shared, routed.width), Activation::Silu, "_shexp"));
 }
 
-Value describe(Blueprint& model) {
+Value describeDeepseek2(Blueprint& model) {
     const Hyperparameters& keys = model.keys();
     requireSilu(keys);
     const Attention attend(model, keys);
@@ -116,7 +116,7 @@ Value describe(Blueprint& model) {
 }
 
 // Published files lack keys that their makers' configurations have. The models are known by their shapes.
-void repair(ModelSource& source) {
+void repairDeepseek2(ModelSource& source) {
     const Hyperparameters keys(source.metadata, "deepseek2");
     const int experts = keys.count("expert_count", 0);
     const int used = keys.count("expert_used_count", 0);
@@ -141,6 +141,6 @@ void repair(ModelSource& source) {
 
 Import deepseek2Import();
 
-Architecture deepseek2() { return {"deepseek2", describe, repair, deepseek2Import()}; }
+Architecture deepseek2() { return {"deepseek2", describeDeepseek2, repairDeepseek2, deepseek2Import()}; }
 
 }  // namespace dray

@@ -43,7 +43,7 @@ void setYarn(ModelSource& source, const Hyperparameters& config) {
     setDefault(source, "rope.scaling.yarn_attn_factor", (1 + slope("mscale", 1) * stretch) / (1 + whole * stretch));
 }
 
-void adjust(ModelSource& source) {
+void adjustDeepseek2(ModelSource& source) {
     const Hyperparameters config(source.metadata, "config");
     const int turned = config.count("qk_rope_head_dim", 64);
     setKey(source, "rope.dimension_count", turned);
@@ -79,7 +79,7 @@ Import deepseek2Import() {
                         {"mlp.shared_experts.up_proj", "ffn_up_shexp"},
                         {"mlp.shared_experts.down_proj", "ffn_down_shexp"}},
             .aside = {"vision_tower.", "mm_projector.", "model.vision_tower.", "model.mm_projector."},
-            .adjust = adjust};
+            .adjust = adjustDeepseek2};
 }
 
 }  // namespace dray

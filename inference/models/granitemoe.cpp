@@ -6,7 +6,7 @@
 namespace dray {
 namespace {
 
-Value describe(Blueprint& model) {
+Value describeGraniteMoe(Blueprint& model) {
     const Hyperparameters& keys = model.keys();
     const auto number = [&](std::string_view key, double fallback) {
         return static_cast<float>(keys.positive(key, fallback));
@@ -31,7 +31,7 @@ Value describe(Blueprint& model) {
     return model.scale(model.logits(model.rmsNorm(model.beginHead(x), "output_norm")), 1 / number("logit_scale", 1));
 }
 
-void adjust(ModelSource& source) {
+void adjustGraniteMoe(ModelSource& source) {
     setLlamaDefaults(source);
     setDefault(source, "attention.scale", 1.0);
 }
@@ -40,7 +40,7 @@ void adjust(ModelSource& source) {
 
 Architecture graniteMoe() {
     return {"granitemoe",
-            describe,
+            describeGraniteMoe,
             nullptr,
             {.modelTypes = {"granitemoe"},
              .keys = {{"attention_multiplier", "attention.scale"},
@@ -53,7 +53,7 @@ Architecture graniteMoe() {
                          {"block_sparse_moe.router", "ffn_gate_inp"},
                          {"block_sparse_moe.experts.gate_up_proj", "ffn_gate_up_exps.weight"},
                          {"block_sparse_moe.experts.down_proj", "ffn_down_exps.weight"}},
-             .adjust = adjust}};
+             .adjust = adjustGraniteMoe}};
 }
 
 }  // namespace dray

@@ -9,7 +9,7 @@
 namespace dray {
 namespace {
 
-Value describe(Blueprint& model) {
+Value describeGrok(Blueprint& model) {
     const Hyperparameters& keys = model.keys();
     const auto number = [&](std::string_view key, double fallback) {
         return static_cast<float>(keys.number(key, fallback));
@@ -48,12 +48,12 @@ Value describe(Blueprint& model) {
 
 // Grok-2's files claim YaRN, but its base is stretched already and its makers rotate plainly.
 // `--set rope.scaling.type=yarn` brings the file's YaRN back.
-void repair(ModelSource& source) { setKey(source, "rope.scaling.type", "none"); }
+void repairGrok(ModelSource& source) { setKey(source, "rope.scaling.type", "none"); }
 
 }  // namespace
 
 Import grokImport();
 
-Architecture grok() { return {"grok", describe, repair, grokImport()}; }
+Architecture grok() { return {"grok", describeGrok, repairGrok, grokImport()}; }
 
 }  // namespace dray

@@ -31,7 +31,7 @@ void joinSlices(ModelSource& source, int64_t width) {
     }
 }
 
-void adjust(ModelSource& source) {
+void adjustGrok(ModelSource& source) {
     const Hyperparameters config(source.metadata, "config");
     const Hyperparameters keys(source.metadata, "grok");
     setDefaults(source, {{"attention.output_scale", 1 / std::sqrt(Heads(keys).keyWidth)},
@@ -67,7 +67,7 @@ Import grokImport() {
                         {"post_attn_norm", "attn_output_norm"},
                         {"pre_moe_norm", "ffn_norm"},
                         {"post_moe_norm", "post_ffw_norm"}},
-            .adjust = adjust};
+            .adjust = adjustGrok};
 }
 
 }  // namespace dray

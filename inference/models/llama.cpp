@@ -7,7 +7,7 @@
 namespace dray {
 namespace {
 
-Value describe(Blueprint& model) {
+Value describeLlama(Blueprint& model) {
     const Hyperparameters& keys = model.keys();
     requireSilu(keys);
     const Heads heads(keys);
@@ -28,7 +28,7 @@ Value describe(Blueprint& model) {
     return model.logits(model.rmsNorm(model.beginHead(x), "output_norm"));
 }
 
-void adjust(ModelSource& source) {
+void adjustLlama(ModelSource& source) {
     const auto type = source.metadata.text("config.model_type");
     if (type == "mixtral") {
         setDefaults(source, {{"rope.freq_base", 1e6},
@@ -50,11 +50,11 @@ void adjust(ModelSource& source) {
 
 Architecture llama() {
     return {"llama",
-            describe,
+            describeLlama,
             nullptr,
             {.modelTypes = {"llama", "mistral", "mixtral", "idefics3", "smolvlm"},
              .aside = {"model.vision_model.", "model.connector."},
-             .adjust = adjust}};
+             .adjust = adjustLlama}};
 }
 
 }  // namespace dray

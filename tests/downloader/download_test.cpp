@@ -8,6 +8,8 @@
 #include "downloader/disk.h"
 #include "tests/downloader/scene.h"
 
+namespace download_test {
+
 using namespace dray::hub;
 using namespace dray::test;
 using namespace std::chrono_literals;
@@ -266,4 +268,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(DownloadTest)
+
+}  // namespace download_test
+
 #include "download_test.moc"

@@ -4,6 +4,8 @@
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 
+namespace hub_names_test {
+
 using namespace dray::hub;
 
 namespace {
@@ -259,4 +261,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(HubNamesTest)
+
+}  // namespace hub_names_test
+
 #include "hub_names_test.moc"

@@ -13,6 +13,8 @@
 #include "tests/support/patience.h"
 #include "tests/support/property.h"
 
+namespace transfer_test {
+
 using namespace dray::hub;
 using namespace dray::test;
 using namespace std::chrono_literals;
@@ -348,7 +350,7 @@ private slots:
         updateQueue(file, {{.name = "a/m"}}, {"a/m"});
         std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same moments each time
         QProcess child;
-        const QStringList arguments{"--work-off", QString::fromStdString(file.string())};
+        const QStringList arguments{"transfer", "--work-off", QString::fromStdString(file.string())};
         uint64_t kept = 0;
         for (int kills = 0; kills < 20; ++kills) {
             scene.hub.behave({.bytesPerSecond = 2'000'000});
@@ -388,5 +390,7 @@ int main(int count, char** words) {
     TransferTest test;
     return QTest::qExec(&test, count, words);
 }
+
+}  // namespace transfer_test
 
 #include "transfer_test.moc"

@@ -15,6 +15,8 @@
 #include "tests/support/property.h"
 #include "tests/support/tiny_checkpoints.h"
 
+namespace hub_browser_test {
+
 using namespace dray;
 using namespace dray::app;
 using namespace dray::test;
@@ -374,4 +376,7 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(HubBrowserTest)
+
+}  // namespace hub_browser_test
+
 #include "hub_browser_test.moc"

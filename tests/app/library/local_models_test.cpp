@@ -11,6 +11,8 @@
 #include "tests/app/library/shelves.h"
 #include "tests/support/property.h"
 
+namespace local_models_test {
+
 using namespace dray;
 using namespace dray::app;
 using namespace dray::test;
@@ -327,4 +329,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(LocalModelsTest)
+
+}  // namespace local_models_test
+
 #include "local_models_test.moc"

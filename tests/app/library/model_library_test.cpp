@@ -10,6 +10,8 @@
 #include "tests/support/support.h"
 #include "tests/support/tiny_model.h"
 
+namespace model_library_test {
+
 using namespace dray;
 using namespace dray::app;
 using namespace dray::test;
@@ -238,4 +240,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(ModelLibraryTest)
+
+}  // namespace model_library_test
+
 #include "model_library_test.moc"

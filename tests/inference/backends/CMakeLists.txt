@@ -2,7 +2,7 @@ add_subdirectory(vulkan)
 
 # dray_test_on_lavapipe(TEST SUFFIX KERNELS SUBGROUP_SIZE SWITCHES [FUNCTION...]) runs a test again, on Vulkan.
 function(dray_test_on_lavapipe test suffix kernels subgroup switches)
-    add_test(NAME ${test}_${suffix} COMMAND ${test}_test ${ARGN})
+    add_test(NAME ${test}_${suffix} COMMAND backends_tests ${test} ${ARGN})
     math(EXPR bits "32 * ${subgroup}")
     set(variables DRAY_TEST_KERNELS=${kernels} DRAY_TEST_VULKAN=${switches} LP_NATIVE_VECTOR_WIDTH=${bits}
                   QTEST_FUNCTION_TIMEOUT=1200000)
@@ -12,7 +12,8 @@ function(dray_test_on_lavapipe test suffix kernels subgroup switches)
 endfunction()
 
 foreach(test operations products)
-    dray_test(${test} LABELS engine LINKS dray_runtime dray_backends dray_memory dray_tiny_model dray_vulkan_device)
+    dray_test(${test} SUITE backends LABELS engine
+              LINKS dray_runtime dray_backends dray_memory dray_tiny_model dray_vulkan_device)
 endforeach()
 
 # Lavapipe takes half a second to compile a pipeline, so the tests of every format run once for each kind of product.

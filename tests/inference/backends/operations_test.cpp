@@ -6,6 +6,8 @@
 #include "inference/quant/half.h"
 #include "tests/inference/backends/each_device.h"
 
+namespace operations_test {
+
 using namespace dray;
 using namespace dray::test;
 
@@ -183,4 +185,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(OperationsTest)
+
+}  // namespace operations_test
+
 #include "operations_test.moc"

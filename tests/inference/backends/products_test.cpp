@@ -2,6 +2,8 @@
 
 #include "tests/inference/backends/each_device.h"
 
+namespace products_test {
+
 using namespace dray;
 using namespace dray::test;
 
@@ -228,4 +230,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(ProductsTest)
+
+}  // namespace products_test
+
 #include "products_test.moc"

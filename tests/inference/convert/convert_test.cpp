@@ -12,6 +12,8 @@
 #include "tests/support/property.h"
 #include "tests/support/tiny_checkpoints.h"
 
+namespace convert_test {
+
 using namespace dray;
 using namespace dray::test;
 namespace fs = std::filesystem;
@@ -230,4 +232,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(ConvertTest)
+
+}  // namespace convert_test
+
 #include "convert_test.moc"

@@ -1,2 +1,2 @@
-dray_test(formats LABELS engine LINKS dray_tiny_model)
-dray_test(weight_views LABELS engine LINKS dray_formats)
+dray_test(formats SUITE engine LABELS engine LINKS dray_tiny_model)
+dray_test(weight_views SUITE engine LABELS engine LINKS dray_formats)

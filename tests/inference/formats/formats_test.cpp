@@ -11,6 +11,8 @@
 
 #include <nlohmann/json.hpp>
 
+namespace formats_test {
+
 using namespace dray;
 using namespace dray::test;
 namespace fs = std::filesystem;
@@ -291,4 +293,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(FormatsTest)
+
+}  // namespace formats_test
+
 #include "formats_test.moc"

@@ -10,6 +10,8 @@
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 
+namespace weight_views_test {
+
 using namespace dray;
 using namespace dray::test;
 
@@ -180,4 +182,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(WeightViewsTest)
+
+}  // namespace weight_views_test
+
 #include "weight_views_test.moc"

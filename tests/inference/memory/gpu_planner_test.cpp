@@ -11,6 +11,8 @@
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 
+namespace gpu_planner_test {
+
 using namespace dray;
 using namespace dray::test;
 
@@ -379,4 +381,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(GpuPlannerTest)
+
+}  // namespace gpu_planner_test
+
 #include "gpu_planner_test.moc"

@@ -6,6 +6,8 @@
 #include "tests/support/support.h"
 #include "tests/support/tiny_model.h"
 
+namespace planner_test {
+
 using namespace dray;
 using namespace dray::test;
 
@@ -115,4 +117,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(PlannerTest)
+
+}  // namespace planner_test
+
 #include "planner_test.moc"

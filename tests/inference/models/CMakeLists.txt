@@ -1,1 +1,1 @@
-dray_test(import LABELS engine LINKS dray_models dray_tiny_model)
+dray_test(import SUITE engine LABELS engine LINKS dray_models dray_tiny_model)

@@ -12,6 +12,8 @@
 #include "tests/support/tiny_checkpoints.h"
 #include "tests/support/tiny_model.h"
 
+namespace import_test {
+
 using namespace dray;
 using namespace dray::test;
 using nlohmann::json;
@@ -293,4 +295,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(ImportTest)
+
+}  // namespace import_test
+
 #include "import_test.moc"

@@ -1,1 +1,1 @@
-dray_test(thread_pool LABELS engine)
+dray_test(thread_pool SUITE engine LABELS engine)

@@ -6,6 +6,8 @@
 #include "inference/core/error.h"
 #include "tests/support/support.h"
 
+namespace thread_pool_test {
+
 using namespace dray;
 
 class ThreadPoolTest : public QObject {
@@ -62,4 +64,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(ThreadPoolTest)
+
+}  // namespace thread_pool_test
+
 #include "thread_pool_test.moc"

@@ -5,6 +5,8 @@
 #include "tests/support/support.h"
 #include "tests/support/tiny_checkpoints.h"
 
+namespace logits_test {
+
 using namespace dray;
 using namespace dray::test;
 namespace fs = std::filesystem;
@@ -213,4 +215,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(LogitsTest)
+
+}  // namespace logits_test
+
 #include "logits_test.moc"

@@ -8,6 +8,8 @@
 #include "tests/support/support.h"
 #include "tests/support/tiny_model.h"
 
+namespace model_test {
+
 using namespace dray;
 using namespace dray::test;
 
@@ -186,4 +188,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(ModelTest)
+
+}  // namespace model_test
+
 #include "model_test.moc"

@@ -16,6 +16,8 @@
 #include "tests/support/tiny_checkpoints.h"
 #include "tests/support/tiny_model.h"
 
+namespace offload_test {
+
 using namespace dray;
 using namespace dray::test;
 
@@ -309,4 +311,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(OffloadTest)
+
+}  // namespace offload_test
+
 #include "offload_test.moc"

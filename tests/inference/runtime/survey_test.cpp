@@ -9,6 +9,8 @@
 #include "tests/support/software_gpu.h"
 #include "tests/support/support.h"
 
+namespace survey_test {
+
 using namespace dray;
 using namespace dray::survey;
 using namespace dray::test;
@@ -195,4 +197,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(SurveyTest)
+
+}  // namespace survey_test
+
 #include "survey_test.moc"

@@ -1,6 +1,6 @@
 add_subdirectory(jinja)
 foreach(name chat_formats reply_stream sampler text_model tokenizer tokenizer_files)
-    dray_test(${name} LABELS engine LINKS dray_text)
+    dray_test(${name} SUITE text LABELS engine LINKS dray_text)
 endforeach()
 set_tests_properties(text_model PROPERTIES FIXTURES_REQUIRED real_model)
-dray_test(generate LABELS engine LINKS dray_runtime dray_tiny_model)
+dray_test(generate SUITE text LABELS engine LINKS dray_runtime dray_tiny_model)

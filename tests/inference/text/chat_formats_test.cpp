@@ -4,6 +4,8 @@
 #include "tests/inference/text/small_tokenizers.h"
 #include "tests/support/property.h"
 
+namespace chat_formats_test {
+
 using namespace dray;
 using namespace dray::test;
 
@@ -219,4 +221,7 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(ChatFormatsTest)
+
+}  // namespace chat_formats_test
+
 #include "chat_formats_test.moc"

@@ -6,6 +6,8 @@
 #include "tests/support/support.h"
 #include "tests/support/tiny_model.h"
 
+namespace generate_test {
+
 using namespace dray;
 using namespace dray::test;
 
@@ -139,4 +141,7 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(GenerateTest)
+
+}  // namespace generate_test
+
 #include "generate_test.moc"

@@ -4,6 +4,8 @@
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 
+namespace reply_stream_test {
+
 using namespace dray;
 using namespace dray::test;
 
@@ -117,4 +119,7 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(ReplyStreamTest)
+
+}  // namespace reply_stream_test
+
 #include "reply_stream_test.moc"

@@ -8,6 +8,8 @@
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 
+namespace sampler_test {
+
 using namespace dray;
 using namespace dray::test;
 
@@ -137,4 +139,7 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(SamplerTest)
+
+}  // namespace sampler_test
+
 #include "sampler_test.moc"

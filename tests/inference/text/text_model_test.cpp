@@ -5,6 +5,8 @@
 #include "tests/support/property.h"
 #include "tests/support/real_model.h"
 
+namespace text_model_test {
+
 using namespace dray;
 using namespace dray::test;
 
@@ -235,4 +237,7 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(TextModelTest)
+
+}  // namespace text_model_test
+
 #include "text_model_test.moc"

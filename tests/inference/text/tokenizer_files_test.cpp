@@ -2,6 +2,8 @@
 #include "tests/inference/text/small_tokenizers.h"
 #include "tests/support/property.h"
 
+namespace tokenizer_files_test {
+
 using namespace dray;
 using namespace dray::test;
 
@@ -207,4 +209,7 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(TokenizerFilesTest)
+
+}  // namespace tokenizer_files_test
+
 #include "tokenizer_files_test.moc"

@@ -8,6 +8,8 @@
 #include "tests/inference/text/small_tokenizers.h"
 #include "tests/support/property.h"
 
+namespace tokenizer_test {
+
 using namespace dray;
 using namespace dray::test;
 
@@ -243,4 +245,7 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(TokenizerTest)
+
+}  // namespace tokenizer_test
+
 #include "tokenizer_test.moc"

@@ -11,6 +11,8 @@
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 
+namespace lowering_test {
+
 using namespace dray;
 using namespace dray::vulkan;
 using namespace dray::vulkan::lowering;
@@ -160,4 +162,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(LoweringTest)
+
+}  // namespace lowering_test
+
 #include "lowering_test.moc"

@@ -9,6 +9,8 @@
 #include "inference/runtime/survey/trial.h"
 #include "tests/support/support.h"
 
+namespace registers_test {
+
 using namespace dray;
 using namespace dray::vulkan;
 using survey::Trial;
@@ -186,4 +188,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(RegistersTest)
+
+}  // namespace registers_test
+
 #include "registers_test.moc"

@@ -9,6 +9,8 @@
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 
+namespace vulkan_rules_test {
+
 using namespace dray;
 using namespace dray::vulkan;
 using dray::test::holds;
@@ -275,4 +277,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(VulkanRulesTest)
+
+}  // namespace vulkan_rules_test
+
 #include "vulkan_rules_test.moc"

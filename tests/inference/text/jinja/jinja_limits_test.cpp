@@ -6,6 +6,8 @@
 #include "tests/inference/text/jinja/rendering.h"
 #include "tests/support/support.h"
 
+namespace jinja_limits_test {
+
 using namespace dray;
 using test::render;
 
@@ -176,4 +178,7 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(JinjaLimitsTest)
+
+}  // namespace jinja_limits_test
+
 #include "jinja_limits_test.moc"

@@ -6,6 +6,8 @@
 #include "tests/inference/text/jinja/rendering.h"
 #include "tests/support/support.h"
 
+namespace jinja_oracle_test {
+
 using namespace dray;
 
 namespace {
@@ -86,4 +88,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(JinjaOracleTest)
+
+}  // namespace jinja_oracle_test
+
 #include "jinja_oracle_test.moc"

@@ -5,6 +5,8 @@
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 
+namespace jinja_properties_test {
+
 using namespace dray;
 using test::chatOf;
 using test::render;
@@ -213,4 +215,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(JinjaPropertiesTest)
+
+}  // namespace jinja_properties_test
+
 #include "jinja_properties_test.moc"
