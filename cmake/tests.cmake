@@ -7,6 +7,8 @@ function(dray_test_program program)
     target_link_libraries(${program} PRIVATE dray_test_support)
     # Test code is compiled far more often than it runs.
     target_compile_options(${program} PRIVATE -O0)
+    # GCC takes the files of a unit for headers, which should not hold types of anonymous namespaces.
+    target_compile_options(${program} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
     if(DRAY_SANITIZE)
         # Checks for undefined behaviour in the tests' own templates would take most of the build.
         target_compile_options(${program} PRIVATE -fno-sanitize=undefined -g0)
