@@ -2,9 +2,9 @@
 #include <cstring>
 
 // The build lists the suite's tests in suite.inc. Each has a `main` in its own namespace.
-#define DRAY_MEMBER(name)   \
-    namespace name##_test { \
-    int main(int, char**);  \
+#define DRAY_MEMBER(name)      \
+    namespace name##_test {    \
+        int main(int, char**); \
     }
 #include "suite.inc"
 #undef DRAY_MEMBER

@@ -1,3 +1,3 @@
-dray_test(vision LABELS engine
+dray_test(vision SUITE engine LABELS engine
           LINKS dray_backends dray_convert dray_gguf_writer dray_runtime dray_vulkan_device)
 set_tests_properties(vision PROPERTIES FIXTURES_REQUIRED real_seeing_model)

@@ -12,6 +12,8 @@
 #include "tests/support/real_model.h"
 #include "tests/support/software_gpu.h"
 
+namespace vision_test {
+
 using namespace dray;
 using namespace dray::test;
 namespace fs = std::filesystem;
@@ -416,4 +418,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(VisionTest)
+
+}  // namespace vision_test
+
 #include "vision_test.moc"
