@@ -1,1 +1,1 @@
-dray_test(chat_service LINKS dray_chat)
+dray_test(chat_service SUITE app LINKS dray_chat)

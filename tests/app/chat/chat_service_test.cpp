@@ -7,6 +7,8 @@
 #include "tests/support/patience.h"
 #include "tests/support/support.h"
 
+namespace chat_service_test {
+
 using namespace dray;
 using namespace dray::app;
 using namespace dray::test;
@@ -269,7 +271,8 @@ private slots:
     void aModelThatEndedTheProcessWaitsToBeAskedFor() {
         const Folder folder;
         QProcess child;
-        child.start(QCoreApplication::applicationFilePath(), {"--load", QString::fromStdString(folder / "h")});
+        child.start(QCoreApplication::applicationFilePath(),
+                    {"chat_service", "--load", QString::fromStdString(folder / "h")});
         DRAY_EVENTUALLY(std::filesystem::exists(folder / "h.loading"));
         QVERIFY(!LoadMark::leftBehind("first.gguf"));  // it is still at it
         child.kill();
@@ -317,7 +320,8 @@ private slots:
         const Folder folder;
         const auto file = folder / "h";
         QProcess child;
-        child.start(QCoreApplication::applicationFilePath(), {"--talk", QString::fromStdString(file.string())});
+        child.start(QCoreApplication::applicationFilePath(),
+                    {"chat_service", "--talk", QString::fromStdString(file.string())});
         // Each of these looks opens the history as another process would, and must leave the live reply alone.
         DRAY_EVENTUALLY(latestMessageIn(file).text() == "Half a reply");
         QVERIFY(latestMessageIn(file).status == Status::Streaming);
@@ -343,5 +347,7 @@ int main(int argc, char** argv) {
     ChatServiceTest test;
     return QTest::qExec(&test, argc, argv);
 }
+
+}  // namespace chat_service_test
 
 #include "chat_service_test.moc"

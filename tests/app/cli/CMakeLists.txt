@@ -1,11 +1,9 @@
-dray_test(cli_arguments LINKS dray_cli)
-dray_test(command_line LINKS dray_downloader dray_fake_hub dray_history dray_tiny_model)
-dray_test(command_line_pictures LINKS dray_tiny_model)
-dray_test(real_model_chat)
-foreach(program command_line_test command_line_pictures_test real_model_chat_test)
-    add_dependencies(${program} dray)
-    target_compile_definitions(${program} PRIVATE DRAY_EXECUTABLE="$<TARGET_FILE:dray>")
-endforeach()
+dray_test(cli_arguments SUITE app LINKS dray_cli)
+dray_test(command_line SUITE app LINKS dray_downloader dray_fake_hub dray_history dray_tiny_model)
+dray_test(command_line_pictures SUITE app LINKS dray_tiny_model)
+dray_test(real_model_chat SUITE app)
+add_dependencies(app_tests dray)
+target_compile_definitions(app_tests PRIVATE DRAY_EXECUTABLE="$<TARGET_FILE:dray>")
 
 # Brings the real models into the default cache, unless they are there. Without the Hub, the tests that need them skip.
 add_test(NAME fetch_real_model COMMAND dray inspect HuggingFaceTB/SmolLM2-135M-Instruct)

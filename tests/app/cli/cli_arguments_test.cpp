@@ -7,6 +7,8 @@
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 
+namespace cli_arguments_test {
+
 using namespace dray;
 using namespace dray::cli;
 
@@ -192,4 +194,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(CliArgumentsTest)
+
+}  // namespace cli_arguments_test
+
 #include "cli_arguments_test.moc"

@@ -4,6 +4,8 @@
 #include "tests/support/numbers.h"
 #include "tests/support/tiny_model.h"
 
+namespace command_line_pictures_test {
+
 using namespace dray;
 using namespace dray::test;
 namespace fs = std::filesystem;
@@ -98,4 +100,7 @@ private:
 };
 
 QTEST_GUILESS_MAIN(CommandLinePicturesTest)
+
+}  // namespace command_line_pictures_test
+
 #include "command_line_pictures_test.moc"

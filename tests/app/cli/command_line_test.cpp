@@ -14,6 +14,8 @@
 #include "tests/support/support.h"
 #include "tests/support/tiny_model.h"
 
+namespace command_line_test {
+
 using namespace dray;
 using namespace dray::test;
 namespace fs = std::filesystem;
@@ -384,4 +386,7 @@ private:
 };
 
 QTEST_GUILESS_MAIN(CommandLineTest)
+
+}  // namespace command_line_test
+
 #include "command_line_test.moc"

@@ -2,6 +2,8 @@
 #include "tests/support/real_model.h"
 #include "tests/support/support.h"
 
+namespace real_model_chat_test {
+
 using namespace dray::test;
 
 class RealModelChatTest : public QObject {
@@ -39,4 +41,7 @@ private:
 };
 
 QTEST_GUILESS_MAIN(RealModelChatTest)
+
+}  // namespace real_model_chat_test
+
 #include "real_model_chat_test.moc"

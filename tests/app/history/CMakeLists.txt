@@ -1,1 +1,1 @@
-dray_test(history LINKS dray_history)
+dray_test(history SUITE app LINKS dray_history)

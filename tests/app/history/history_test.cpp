@@ -4,6 +4,8 @@
 
 #include "tests/support/support.h"
 
+namespace history_test {
+
 using namespace dray::app;
 using namespace dray::test;
 
@@ -145,4 +147,7 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(HistoryTest)
+
+}  // namespace history_test
+
 #include "history_test.moc"

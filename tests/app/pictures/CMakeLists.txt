@@ -1,1 +1,1 @@
-dray_test(decode LINKS dray_pictures)
+dray_test(decode SUITE app LINKS dray_pictures)

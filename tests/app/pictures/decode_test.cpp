@@ -12,6 +12,8 @@
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 
+namespace decode_test {
+
 using namespace dray;
 using namespace dray::app;
 using namespace dray::test;
@@ -223,4 +225,7 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(DecodeTest)
+
+}  // namespace decode_test
+
 #include "decode_test.moc"

@@ -1,1 +1,1 @@
-dray_test(settings LINKS dray_settings)
+dray_test(settings SUITE app LINKS dray_settings)

@@ -8,6 +8,8 @@
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 
+namespace settings_test {
+
 using namespace dray::app;
 using namespace dray::test;
 
@@ -100,4 +102,7 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(SettingsTest)
+
+}  // namespace settings_test
+
 #include "settings_test.moc"
