@@ -48,6 +48,15 @@ Case feedForward() {
     return finished("feed-forward", trial, graph.add(op::Add{}, {x, linear(gated, kWidth)}, kWidth), kChainedShare);
 }
 
+// As in a vision encoder.
+Case layerNorm() {
+    constexpr int kWidth = 300;
+    Trial trial(kTokens);
+    const op::Norm norm{trial.vector(kWidth), 1e-5F, true, trial.vector(kWidth)};
+    const Value y = trial.graph.add(norm, {trial.input(kWidth)}, kWidth);
+    return finished("layer norm", trial, trial.graph.add(op::Activate{Activation::GeluTanh}, {y}, kWidth), kFloatShare);
+}
+
 Case attention(const std::string& subject, int width, CacheType cacheType, Scoring scoring) {
     constexpr int kHeads = 4;
     Trial trial(150);  // over two pages of the cache
@@ -168,6 +177,7 @@ std::vector<Case> casesFor(Depth depth) {
     std::vector<Case> cases;
     std::ranges::transform(formats, std::back_inserter(cases), product);
     cases.push_back(feedForward());
+    cases.push_back(layerNorm());
     cases.push_back(attention("attention", 128, CacheType::F16, {.scale = 0.1F}));
     cases.push_back(latentAttention("latent attention", true, CacheType::F16));
     cases.push_back(routing());

@@ -46,6 +46,21 @@ private slots:
         }
     }
 
+    // The rows' mean is far larger than their spread, which a variance from the mean square would lose.
+    void normalisesLayersAndActivates() {
+        for (const int width : {13, 1152}) {
+            Rig rig(9);
+            Floats values = rig.normal(width);
+            for (float& value : values) value += 100;
+            const op::Norm norm{rig.weight({width}), 1e-5F, true, rig.weight({width})};
+            DRAY_VERIFY_BELOW(errorOf(rig, rig.graph.add(norm, {rig.input(values)}, width), {9}), 2e-4);
+            for (const Activation activation : {Activation::GeluErf, Activation::GeluTanh}) {
+                const Value x = rig.input(rig.normal(width, 5));
+                DRAY_VERIFY_BELOW(errorOf(rig, rig.graph.add(op::Activate{activation}, {x}, width), {9}), 2e-5);
+            }
+        }
+    }
+
     void rotates() {
         for (const Pairing pairing : {Pairing::Adjacent, Pairing::Half}) {
             for (const auto& [head, turned] : {std::pair{64, 64}, {22, 22}, {40, 10}}) {
