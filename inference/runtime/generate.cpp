@@ -16,6 +16,23 @@ using Clock = std::chrono::steady_clock;
 
 double secondsSince(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
+PromptText endOfReasoning(std::string_view marker) {
+    return {{{fmt::format("\n{}\n\n", marker), PromptText::Origin::Template}}};
+}
+
+// The tokens that the model would have written for the beginning that is given as text.
+std::vector<Token> tokensOfBeginning(const Tokenizer& tokenizer, const ReplyFormat& format,
+                                     const GenerationSettings& settings) {
+    const bool answers = !settings.begunText.empty();
+    PromptText text;
+    if (format.openReasoning != nullptr) {
+        text.append(settings.begunReasoning, PromptText::Origin::Message);
+        if (answers) text.append(endOfReasoning(format.openReasoning->close).joined(), PromptText::Origin::Template);
+    }
+    text.append(settings.begunText, PromptText::Origin::Message);
+    return text.pieces.empty() ? std::vector<Token>() : tokenizer.encode(text);
+}
+
 // Reads the prompt, which ends with any tokens that the reply has already, then samples until something ends the reply.
 StopReason run(Sequence& sequence, const Prompt& whole, const GenerationSettings& settings, ReplyStream& stream,
                const Control& control, Generation& result) {
@@ -37,9 +54,16 @@ StopReason run(Sequence& sequence, const Prompt& whole, const GenerationSettings
     while (!reachedLimit()) {
         control.throwIfStopped();
         const bool first = std::ssize(result.tokens) == result.begunTokens;
-        if (!first) {
-            if (std::ssize(sequence.tokens()) >= model.plan().context) return StopReason::ContextFull;
-            logits = sequence.append({&result.tokens.back(), 1}, withoutProgress);
+        if (const auto marker = stream.reasoningEnd(); marker && settings.answerNow.stop_requested()) {
+            for (const Token token : model.text().tokenizer().encode(endOfReasoning(*marker))) {
+                stream.add(result.tokens.emplace_back(token));
+            }
+        }
+        if (const auto unread = std::span(result.tokens).subspan(sequence.tokens().size() - result.promptTokens);
+            !unread.empty()) {
+            if (std::ssize(sequence.tokens()) + std::ssize(unread) > model.plan().context)
+                return StopReason::ContextFull;
+            logits = sequence.append(unread, withoutProgress);
         }
         const Token token = sampler.sample(logits);
         if (model.text().isEnd(token)) return StopReason::End;
@@ -70,18 +94,22 @@ Generation generate(Sequence& sequence, const GenerationSettings& settings, cons
     if (settings.maxTokens && *settings.maxTokens < 0) {
         fail(Fault::BadRequest, "The limit on tokens is {}, and must be 0 or more.", *settings.maxTokens);
     }
-    Generation result{.tokens = settings.begun, .begunTokens = static_cast<int>(settings.begun.size())};
+    Generation result{.tokens = settings.begun};
     bool replaying = true;
     const auto record = [&](const ReplyEvent& event) {
         (event.kind == ReplyEvent::Kind::Text ? result.text : result.reasoning) += event.text;
         if (sink && !replaying) sink(event);
     };
-    const TextModel& text = sequence.model().text();
+    const TextModel& own = sequence.model().text();
+    const auto other = settings.chatTemplate ? std::optional(own.withTemplate(*settings.chatTemplate)) : std::nullopt;
+    const TextModel& text = other ? *other : own;
     std::optional<ReplyStream> stream;
     try {
         Prompt prompt = makePrompt(text, sequence.model().plan().context);
         stream.emplace(text.tokenizer().vocabulary(), prompt.reply, settings.stopStrings, record);
-        for (const Token token : settings.begun) {
+        if (result.tokens.empty()) result.tokens = tokensOfBeginning(text.tokenizer(), prompt.reply, settings);
+        result.begunTokens = static_cast<int>(result.tokens.size());
+        for (const Token token : result.tokens) {
             if (!text.tokenizer().vocabulary().contains(token)) {
                 fail(Fault::BadRequest, "Another model began this reply, so it cannot be continued. Regenerate it.");
             }

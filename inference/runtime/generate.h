@@ -25,8 +25,14 @@ struct GenerationSettings {
     // The tokens of a reply that broke off, to go on from. The Generation includes them, but the sink is not told
     // again.
     std::vector<Token> begun;
+    // In their place, where only its text is known: its reasoning is then taken as finished, unless it has no answer.
+    std::string begunReasoning;
+    std::string begunText;
     // One for each part {"type": "image"} in the messages' contents, in their order.
     EncodedPictures pictures;
+    std::optional<std::string> chatTemplate;  // Jinja source, in place of the model's
+    // Once it is requested, the reasoning is closed for the model, so that it answers.
+    std::stop_token answerNow;
 };
 
 enum class StopReason { End, StopString, MaxTokens, ContextFull, Stopped };

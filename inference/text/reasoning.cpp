@@ -30,6 +30,11 @@ bool ReasoningSplitter::awaits(std::string_view marker) const {
            });
 }
 
+std::optional<std::string_view> ReasoningSplitter::closingMarker() const {
+    const bool open = state_ == State::Reasoning || (state_ == State::Start && markers_ != nullptr && start_.empty());
+    return open ? std::optional(markers_->close) : std::nullopt;
+}
+
 ReasoningSplitter::Parts ReasoningSplitter::add(std::string_view text) {
     Parts parts;
     switch (state_) {

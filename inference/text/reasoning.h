@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -33,6 +34,8 @@ public:
     Parts finish();
     // Whether a control token that is spelled so would open or close the block.
     bool awaits(std::string_view marker) const;
+    // The marker that would close the block that is open, if one is.
+    std::optional<std::string_view> closingMarker() const;
 
 private:
     enum class State { Start, Reasoning, AfterReasoning, Answer };

@@ -32,6 +32,10 @@ public:
     // Gives out what was held back. Call it once, last.
     void finish();
     bool foundStopString() const { return stops_.found(); }
+    // The marker that would end the reasoning, if that is under way and no character is half written.
+    std::optional<std::string_view> reasoningEnd() const {
+        return reasoning_ && unfinished_.empty() ? reasoning_->closingMarker() : std::nullopt;
+    }
 
 private:
     void addText(std::string_view text);

@@ -9,15 +9,6 @@
 namespace dray {
 namespace {
 
-constexpr SamplingSettings kDefaults{.temperature = 0.7F,
-                                     .topK = 40,
-                                     .topP = 0.95F,
-                                     .minP = 0.0F,
-                                     .repeatPenalty = 1.0F,
-                                     .presencePenalty = 0.0F,
-                                     .frequencyPenalty = 0.0F,
-                                     .penaltyWindow = 64};
-
 constexpr float kLargest = std::numeric_limits<float>::max();
 constexpr size_t kBlock = 32;
 
@@ -35,7 +26,7 @@ bool canSkip(std::span<const float, kBlock> logits, float bar) {
 }  // namespace
 
 Sampler::Sampler(const SamplingSettings& settings, std::span<const Token> prompt)
-    : settings_(settings.over(kDefaults)), random_(settings.seed ? *settings.seed : std::random_device()()) {
+    : settings_(settings.over(kDefaultSampling)), random_(settings.seed ? *settings.seed : std::random_device()()) {
     settings_.check();
     for (const Token token : prompt) remember({token, false});
 }

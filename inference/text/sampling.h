@@ -21,6 +21,17 @@ struct SamplingSettings {
     SamplingSettings over(const SamplingSettings& fallback) const;
     // Throws Fault::BadRequest, naming a setting that is out of range.
     void check() const;
+
+    bool operator==(const SamplingSettings&) const = default;
 };
+
+constexpr SamplingSettings kDefaultSampling{.temperature = 0.7F,
+                                            .topK = 40,
+                                            .topP = 0.95F,
+                                            .minP = 0.0F,
+                                            .repeatPenalty = 1.0F,
+                                            .presencePenalty = 0.0F,
+                                            .frequencyPenalty = 0.0F,
+                                            .penaltyWindow = 64};
 
 }  // namespace dray

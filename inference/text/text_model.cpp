@@ -1,6 +1,7 @@
 #include "inference/text/text_model.h"
 
 #include <algorithm>
+#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "inference/core/units.h"
@@ -52,7 +53,19 @@ TextModel::TextModel(const ModelSource& source, const std::optional<std::string>
     const TemplateSources sources = templateOverride ? TemplateSources{templateOverride} : readTemplateSources(source);
     toolTemplate_ = sources.forTools;
     if (!sources.usual || (!templateOverride && sources.usual->empty())) return;
-    template_.emplace(*sources.usual);
+    useTemplate(*sources.usual);
+}
+
+TextModel TextModel::withTemplate(const std::string& source) const {
+    TextModel other = *this;
+    other.toolTemplate_.reset();
+    other.useTemplate(source);
+    return other;
+}
+
+void TextModel::useTemplate(const std::string& source) {
+    template_.emplace(source);
+    templateSource_ = source;
     needsParts_ = readsOnlyParts();
     if (!needsParts_) tryTemplate();
 }
@@ -102,6 +115,28 @@ PromptText TextModel::render(const Json& variables, bool addsGenerationPrompt) c
     return (hasTools && toolTemplate_ ? ChatTemplate(*toolTemplate_) : *template_).render(variables, trusted);
 }
 
+PromptText TextModel::renderChat(const Json& variables) const {
+    return needsParts_ ? render(withContentsAsParts(variables), true) : render(variables, true);
+}
+
+std::string TextModel::chatText(const Json& variables) const {
+    const std::string text = renderChat(variables).joined();
+    const std::string bos = tokenizer_.addsBos() && tokenizer_.bos() ? tokenizer_.decode({{*tokenizer_.bos()}}) : "";
+    return text.starts_with(bos) ? text : bos + text;
+}
+
+int64_t TextModel::countTokens(const Json& variables) const {
+    constexpr size_t kMostCounted = 2 << 20;
+    PromptText start;
+    size_t total = 0;
+    for (const auto& [text, origin] : renderChat(variables).pieces) {
+        start.append(std::string_view(text).substr(0, kMostCounted - std::min(total, kMostCounted)), origin);
+        total += text.size();
+    }
+    const auto tokens = std::ssize(complete(tokenizer_.encode(start), {}, std::numeric_limits<int>::max()));
+    return total <= kMostCounted ? tokens : static_cast<int64_t>(tokens * total / kMostCounted);
+}
+
 // Counts slice by slice, and gives up at twice the context, a margin far beyond what the cuts can add.
 void TextModel::refuseHugeText(std::span<const std::string_view> texts, int context, const Control& control) const {
     size_t total = 0;
@@ -136,9 +171,8 @@ std::vector<Token> TextModel::complete(std::vector<Token> tokens, std::span<cons
 Prompt TextModel::chatPrompt(const Json& variables, std::span<const Token> held, int context, const Control& control,
                              const PromptPictures& pictures) const {
     refuseHugeText(givenText(variables), context, control);
-    const std::vector<PromptText> stretches = renderAroundPictures(variables, pictures, [this](const Json& given) {
-        return needsParts_ ? render(withContentsAsParts(given), true) : render(given, true);
-    });
+    const std::vector<PromptText> stretches =
+        renderAroundPictures(variables, pictures, std::bind_front(&TextModel::renderChat, this));
     std::vector<std::string_view> pieces;
     for (const PromptText& stretch : stretches) {
         for (const PromptText::Piece& piece : stretch.pieces) pieces.emplace_back(piece.text);

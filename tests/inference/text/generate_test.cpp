@@ -3,6 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "inference/runtime/sequence.h"
+#include "inference/text/text_model.h"
+#include "inference/text/thinking_choices.h"
 #include "tests/support/support.h"
 #include "tests/support/tiny_model.h"
 
@@ -127,6 +129,49 @@ private slots:
         QCOMPARE(streamed, unbroken.text);
         QCOMPARE(mended.promptTokens, unbroken.promptTokens);
         DRAY_VERIFY_ERROR(continueText(sequence, "Hi", {.begun = {9999}}, {}), "Another model");
+    }
+
+    void answersNowWhenAsked() {
+        const Json chat = {{"messages", {{{"role", "user"}, {"content", "Hi"}}}}};
+        std::stop_source hurry;
+        GenerationSettings settings = seeded(40);
+        settings.chatTemplate = "{{ messages[0].content }}<think>";
+        settings.answerNow = hurry.get_token();
+        Sequence sequence(model_);
+        QVERIFY(generateReply(sequence, chat, settings, {}).text.empty());
+
+        const Generation reply =
+            generateReply(sequence, chat, settings, [&](const ReplyEvent&) { hurry.request_stop(); });
+        QVERIFY(!reply.reasoning.empty() && !reply.text.empty());
+        // The model itself has read the marker.
+        QVERIFY(model_->text().tokenizer().decode(sequence.tokens()).find("\n</think>\n\n") != std::string::npos);
+    }
+
+    void goesOnFromTextAlone() {
+        const Json chat = {{"messages", {{{"role", "user"}, {"content", "Hi"}}}}};
+        GenerationSettings settings = seeded(40);
+        settings.chatTemplate = "{{ messages[0].content }}<think>";
+        settings.begunReasoning = "Hm";
+        settings.begunText = "Well";
+        Sequence sequence(model_);
+        std::string streamed;
+        const Generation reply =
+            generateReply(sequence, chat, settings, [&](const ReplyEvent& event) { streamed += event.text; });
+        QCOMPARE(reply.reasoning, std::string("Hm"));
+        QVERIFY(!streamed.empty());
+        QCOMPARE(reply.text, "Well" + streamed);
+    }
+
+    void knowsHowATemplateThinks() {
+        using enum Thinking;
+        const auto choicesOf = [&](const std::string& ending) {
+            return thinkingChoicesOf(model_->text().withTemplate("{{ messages[0].content }}" + ending));
+        };
+        QVERIFY(choicesOf("<think>").empty());
+        QVERIFY(choicesOf("{% if thinking is false %}</think>{% endif %}") == (std::vector{Off, On}));
+        QVERIFY(choicesOf("{{ reasoning_effort | default('medium') }}") == (std::vector{Low, Medium, High}));
+        QVERIFY(choicesOf("{{ enable_thinking }}{% if reasoning_effort == 'medium' %}{{ raise_exception('No') }}"
+                          "{% endif %}{{ reasoning_effort }}") == (std::vector{Off, Low, High}));
     }
 
     void aRefusalLeavesTheSequenceAsItWas() {
