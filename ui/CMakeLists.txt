@@ -18,7 +18,7 @@ set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/dray_quick_qmltyperegist
 target_include_directories(dray_quick PRIVATE items models)
 
 set(qml_files
-    Main.qml Theme.qml
+    Main.qml Theme.qml controls/Command.qml controls/Commands.qml
     controls/Banner.qml controls/Caption.qml controls/Choice.qml controls/Confirmation.qml controls/Field.qml
     controls/FocusRing.qml controls/Hairline.qml controls/SearchField.qml
     controls/Hint.qml controls/IconButton.qml controls/MemoryBar.qml controls/Panel.qml controls/PlainText.qml
@@ -34,7 +34,7 @@ set(qml_files
     rows/TableLine.qml rows/UserBubble.qml
     views/ChatPane.qml views/ConversationItem.qml views/FirstRun.qml views/MessageBox.qml
     views/ModelButton.qml views/ModelItem.qml views/ModelPicker.qml views/PageButton.qml views/Sidebar.qml views/TranscriptView.qml)
-set_source_files_properties(Theme.qml PROPERTIES QT_QML_SINGLETON_TYPE TRUE)
+set_source_files_properties(Theme.qml controls/Commands.qml PROPERTIES QT_QML_SINGLETON_TYPE TRUE)
 qt_add_qml_module(dray_quick URI Dray VERSION 1.0 RESOURCE_PREFIX /qml OUTPUT_DIRECTORY qml/Dray
                   DEPENDENCIES QtQuick NO_CACHEGEN QML_FILES ${qml_files})
 
