@@ -18,7 +18,8 @@ set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/dray_quick_qmltyperegist
 target_include_directories(dray_quick PRIVATE items models)
 
 set(qml_files
-    Main.qml Theme.qml controls/Command.qml controls/Commands.qml
+    Main.qml Theme.qml controls/Command.qml controls/Commands.qml controls/ActionMenu.qml controls/FloatingCard.qml
+    controls/MenuEntry.qml controls/OnDemand.qml controls/TitledPanel.qml
     controls/Banner.qml controls/Caption.qml controls/Choice.qml controls/Confirmation.qml controls/Field.qml
     controls/FocusRing.qml controls/Hairline.qml controls/SearchField.qml
     controls/Hint.qml controls/IconButton.qml controls/MemoryBar.qml controls/Panel.qml controls/PlainText.qml

@@ -85,6 +85,10 @@ Settings loadSettings(const fs::path& file) {
     settings.theme = static_cast<Theme>(std::max<qsizetype>(0, kThemeNames.indexOf(root["theme"].toString())));
     settings.lastModel = root["last_model"].toString().toStdString();
     settings.sidebarOpen = root["sidebar_open"].toBool(true);
+    for (const auto& folder : root["folded_folders"].toArray()) {
+        if (folder.isString()) settings.foldedFolders.push_back(folder.toString().toStdString());
+    }
+    if (const int zoom = root["zoom_percent"].toInt(); zoom >= 50 && zoom <= 400) settings.zoomPercent = zoom;
     settings.addedModelPaths = readPaths(root["added_model_paths"]);
     const QJsonObject window = root["window"].toObject();
     const WindowGeometry geometry{window["x"].toInt(), window["y"].toInt(), window["width"].toInt(),
@@ -113,6 +117,10 @@ void saveSettings(const fs::path& file, const Settings& settings) {
     root["theme"] = kThemeNames[static_cast<int>(settings.theme)];
     root["last_model"] = QString::fromStdString(settings.lastModel);
     root["sidebar_open"] = settings.sidebarOpen;
+    QJsonArray folded;
+    for (const std::string& folder : settings.foldedFolders) folded.append(QString::fromStdString(folder));
+    root["folded_folders"] = folded;
+    root["zoom_percent"] = settings.zoomPercent;
     root["added_model_paths"] = listOf(settings.addedModelPaths);
     if (const auto& window = settings.window) {
         root["window"] = QJsonObject{{"x", window->x},

@@ -27,6 +27,8 @@ struct Settings {
     std::vector<std::filesystem::path> addedModelPaths;
     std::optional<WindowGeometry> window;
     bool sidebarOpen = true;
+    std::vector<std::string> foldedFolders;  // of chats, in the sidebar
+    int zoomPercent = 100;
     ModelSettings defaults;
     std::map<std::string, ModelSettings> models;  // by the name that each was chosen by
     int idleMinutes = 0;                          // before an unused model is unloaded; 0 is never

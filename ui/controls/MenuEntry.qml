@@ -1,0 +1,50 @@
+import QtQuick
+import QtQuick.Controls.Basic
+import QtQuick.Layouts
+import Dray
+
+MenuItem {
+    id: root
+
+    property string symbol
+    property string aside // such as its shortcut
+
+    implicitHeight: Theme.controlHeight
+    padding: 0
+    leftPadding: 10
+    rightPadding: 10
+    opacity: enabled ? 1 : 0.45
+    indicator: null
+    arrow: null
+    Accessible.role: Accessible.MenuItem
+    Accessible.name: text
+    Accessible.onPressAction: clicked()
+
+    contentItem: RowLayout {
+        spacing: 8
+
+        Icon { name: root.symbol; color: Theme.secondary }
+        PlainText {
+            Layout.fillWidth: true
+            text: root.text
+            Accessible.ignored: true
+        }
+        PlainText {
+            text: root.aside
+            font: Theme.caption
+            color: Theme.secondary
+            Accessible.ignored: true
+        }
+        Icon {
+            visible: root.subMenu !== null
+            name: root.mirrored ? "chevron-left" : "chevron-right"
+            color: Theme.secondary
+        }
+    }
+    background: Rectangle {
+        radius: Theme.controlRadius
+        color: root.highlighted ? Theme.tint : "transparent"
+
+        FocusRing { visible: root.visualFocus }
+    }
+}
