@@ -190,14 +190,16 @@ struct QueryLanes {
 void attendStrip(const AttentionTask& task, const Block& block, const Strip* queries, QueryLanes* lanes, Strip* mixed) {
     Strip scores[kBlockSlots];
     multiplyStrip(
-        {block.keys, block.keyStride, 1}, block.count, task.keys.width, [=](int64_t at) { return queries[at]; },
-        [](int /*key*/) { return Strip{}; }, [&](int key, const Strip& sums) { scores[key] = sums; });
+        {block.keys, block.keyStride, 1}, block.count, task.keys.width,
+        [=](int64_t at) { return loadStrip(queries + at); }, [](int /*key*/) { return Strip{}; },
+        [&](int key, const Strip& sums) { storeStrip(scores + key, sums); });
     const Strip fade = {lanes[0].weigh(block, task.cap, scores, &Strip::low),
                         lanes[1].weigh(block, task.cap, scores, &Strip::high)};
     multiplyStrip(
-        {block.values, 1, block.valueStride}, task.values.width, block.count, [&](int64_t key) { return scores[key]; },
+        {block.values, 1, block.valueStride}, task.values.width, block.count,
+        [&](int64_t key) { return loadStrip(scores + key); },
         [&](int at) { return Strip{mixed[at].low * fade.low, mixed[at].high * fade.high}; },
-        [=](int at, const Strip& sums) { mixed[at] = sums; });
+        [=](int at, const Strip& sums) { storeStrip(mixed + at, sums); });
 }
 
 void attendMany(const AttentionTask& task) {

@@ -11,6 +11,13 @@ struct Strip {
 };
 constexpr int kStripLanes = 2 * kLanes;
 
+// GCC copies a whole struct through the stack in halves of vectors, and reading those back stalls.
+DRAY_INLINE Strip loadStrip(const Strip* from) { return {from->low, from->high}; }
+DRAY_INLINE void storeStrip(Strip* to, const Strip& strip) {
+    to->low = strip.low;
+    to->high = strip.high;
+}
+
 struct Scalars {
     const float* data;
     int64_t rowStride;
