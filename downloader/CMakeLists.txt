@@ -4,4 +4,4 @@ dray_library(dray_downloader
                      partial_blob.cpp queue.cpp queue_file.cpp range_reader.cpp refusal.cpp retries.cpp
                      trailing_hash.cpp transfer.cpp variant.cpp variant_choice.cpp
              PUBLIC fmt::fmt Threads::Threads PRIVATE CURL::libcurl OpenSSL::Crypto nlohmann_json::nlohmann_json)
-set_target_properties(dray_downloader PROPERTIES UNITY_BUILD ON)
+set_target_properties(dray_downloader PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 32)

@@ -1,4 +1,5 @@
 set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 32) # the engine is compiled twice, so each library is one unit
 
 dray_library(dray_core
              SOURCES core/json.cpp core/units.cpp
@@ -23,7 +24,6 @@ dray_library(dray_models
                      models/deepseek2.cpp models/deepseek2_import.cpp models/granitemoe.cpp
                      models/grok.cpp models/grok_import.cpp models/llama.cpp
              PUBLIC dray_graph)
-set_target_properties(dray_models PROPERTIES UNITY_BUILD_BATCH_SIZE 24)
 dray_library(dray_vision
              SOURCES vision/idefics3.cpp vision/kimi_k25.cpp vision/projector.cpp vision/resize.cpp vision/sight.cpp
                      vision/tower.cpp

@@ -1,5 +1,6 @@
 dray_library(dray_markdown SOURCES markdown/loose_tables.cpp markdown/markdown.cpp
              PUBLIC Qt6::Core PRIVATE PkgConfig::MD4C)
+set_target_properties(dray_markdown PROPERTIES UNITY_BUILD ON)
 
 # The QML module, on any engine.
 dray_library(dray_quick

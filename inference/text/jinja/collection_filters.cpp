@@ -236,7 +236,7 @@ Value select(Self self, Args args) {
 
 Value length(Self self, Args /*args*/) { return lengthOf(self); }
 
-constexpr Builtin kFilters[] = {
+constexpr Builtin kCollectionTable[] = {
     {"length", "", length},
     {"count", "", length},
     {"list", "", [](Self self, Args) { return self.is(Kind::List) ? self : Value::list(iterate(self).items()); }},
@@ -263,6 +263,6 @@ constexpr Builtin kFilters[] = {
 
 }  // namespace
 
-constexpr std::span<const Builtin> kCollectionFilters = kFilters;
+constexpr std::span<const Builtin> kCollectionFilters = kCollectionTable;
 
 }  // namespace dray::jinja

@@ -157,7 +157,7 @@ Value rounded(Self self, Args args) {
     return Value(readNumber<double>(fmt::format("{:.{}f}", self.real(), digits)).value_or(0)).withOrigin(self.origin());
 }
 
-constexpr Builtin kFilters[] = {
+constexpr Builtin kScalarTable[] = {
     {"default", "default_value boolean", orDefault},
     {"d", "default_value boolean", orDefault},
     {"attr", "name", [](Self self, Args args) { return getOwnAttribute(self, args[0]); }},
@@ -195,6 +195,6 @@ constexpr Builtin kFilters[] = {
 
 }  // namespace
 
-constexpr std::span<const Builtin> kScalarFilters = kFilters;
+constexpr std::span<const Builtin> kScalarFilters = kScalarTable;
 
 }  // namespace dray::jinja
