@@ -1,5 +1,6 @@
 add_subdirectory(settings)
 add_subdirectory(pictures)
+add_subdirectory(documents)
 add_subdirectory(history)
 add_subdirectory(keychain)
 add_subdirectory(library)

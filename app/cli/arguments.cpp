@@ -73,10 +73,6 @@ public:
         app_->add_flag_callback(names, [&target] { target = true; }, help);
     }
 
-    void unsupported(Text names, Text message) const {
-        value(names, "", "", [message](Text) { throw Error(Fault::Unsupported, message); })->group("");
-    }
-
     // Lets one llama.cpp command line serve every subcommand.
     void forRunAlone(Text name) const {
         value(name, "", "", [name](Text) {
@@ -163,8 +159,10 @@ public:
         } catch (const CLI::ParseError& error) {
             throw UsageError(std::string(error.what()) + '.');
         }
-        if (arguments_.run.raw && (arguments_.run.system || !arguments_.run.reasoning.empty()))
+        if (arguments_.run.raw && (arguments_.run.system || arguments_.run.reasoning != Thinking::Default))
             throw UsageError("--system and --reasoning need the chat template, which --raw leaves out.");
+        if (arguments_.run.raw && !arguments_.run.attachments.empty())
+            throw UsageError("--attach needs the chat template, which --raw leaves out.");
         settleModel();
         settleVision();
         return arguments_;
@@ -325,15 +323,16 @@ private:
             "--reasoning", "off|low|medium|high",
             "Whether a model thinks before it answers, and how long, as far as its chat template has a say",
             [&run](Text text) {
-                if (text != "off" && text != "low" && text != "medium" && text != "high") {
+                run.reasoning = thinkingNamed(text).value_or(Thinking::Default);
+                if (run.reasoning == Thinking::Default || run.reasoning == Thinking::On) {
                     throw UsageError(fmt::format("--reasoning takes off, low, medium or high, not \"{}\".", text));
                 }
-                run.reasoning = text;
             });
         addPictureFlags(flags);
-        flags.unsupported(
-            "--attach",
-            "This version of Dray takes only pictures, with --image. To send a text file: dray run MODEL - < FILE");
+        flags.value("--attach", "FILE", "A text file, source file, PDF or picture; may be repeated", [&run](Text text) {
+            if (text.empty()) throw UsageError("--attach needs a file's name.");
+            run.attachments.push_back(text);
+        });
     }
 
     static void addReplyFlagsWithoutEffect(const Flags& flags) {

@@ -9,6 +9,7 @@
 #include "inference/convert/convert.h"
 #include "inference/runtime/generate.h"
 #include "inference/runtime/model.h"
+#include "inference/text/thinking.h"
 
 namespace dray::cli {
 
@@ -30,7 +31,8 @@ struct Arguments {
     struct {
         std::optional<std::string> prompt;
         std::optional<std::string> system;
-        std::string reasoning;
+        std::vector<std::string> attachments;
+        Thinking reasoning = Thinking::Default;
         bool raw = false;
         GenerationSettings generation;
     } run;

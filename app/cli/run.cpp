@@ -1,33 +1,32 @@
 #include <nlohmann/json.hpp>
 
+#include "app/cli/attachments.h"
 #include "app/cli/commands.h"
 #include "app/cli/input.h"
 #include "app/cli/interrupt.h"
 #include "app/cli/loading.h"
-#include "app/cli/pictures.h"
 #include "app/cli/terminal.h"
+#include "app/documents/encodings.h"
 #include "app/reports/describe.h"
 #include "inference/runtime/sequence.h"
 #include "inference/text/text_model.h"
+#include "inference/text/thinking_choices.h"
 
 namespace dray::cli {
 namespace {
 
 constexpr std::string_view kChatHelp =
-    "Ctrl+C stops a reply, /image FILE adds a picture to the next message, /clear starts afresh, and /exit or Ctrl+D "
-    "leaves.";
+    "Ctrl+C stops a reply, /attach FILE adds a document or picture to the next message, /clear starts afresh, and "
+    "/exit or Ctrl+D leaves.";
 
 const char* nameOf(StopReason reason) {
     if (reason == StopReason::Stopped) return "stopped";
     return reason == StopReason::MaxTokens || reason == StopReason::ContextFull ? "length" : "end";
 }
 
-Json variablesFor(const Json& messages, const std::string& reasoning) {
+Json variablesFor(const Json& messages, Thinking thinking) {
     Json variables = {{"messages", messages}};
-    if (reasoning.empty()) return variables;
-    // DeepSeek's and Kimi's templates use the second name.
-    for (const char* name : {"enable_thinking", "thinking"}) variables[name] = reasoning != "off";
-    if (reasoning != "off") variables["reasoning_effort"] = reasoning;
+    setThinking(variables, thinking);
     return variables;
 }
 
@@ -38,22 +37,12 @@ Json userMessage(const std::string& text, size_t pictures) {
     return {{"role", "user"}, {"content", parts}};
 }
 
-// --reasoning works through the chat template alone, and most templates know only some of its values, or none.
-void noteIgnoredReasoning(const TextModel& text, const std::string& reasoning) {
-    const auto promptAt = [&](const char* level) {
-        Json variables = variablesFor(Json::array({{{"role", "user"}, {"content", "Hi"}}}), level);
-        variables["add_generation_prompt"] = true;
-        return text.render(variables).joined();
-    };
-    try {
-        if (promptAt("low") != promptAt("high")) return;
-        if (promptAt("off") == promptAt("high")) {
-            printMessage("Note: --reasoning has no effect, as this model's chat template has no such setting.");
-        } else if (reasoning != "off") {
-            printMessage("Note: this model's reasoning is only on or off, so low, medium and high are the same.");
-        }
-    } catch (const Error&) {
-        return;  // if the template refuses the real conversation too, the reply will say why
+void noteIgnoredReasoning(const TextModel& text, Thinking reasoning) {
+    const std::vector<Thinking> choices = thinkingChoicesOf(text);
+    if (choices.empty()) {
+        printMessage("Note: --reasoning has no effect, as this model's chat template has no such setting.");
+    } else if (choices.back() == Thinking::On && reasoning != Thinking::Off) {
+        printMessage("Note: this model's reasoning is only on or off, so low, medium and high are the same.");
     }
 }
 
@@ -89,18 +78,20 @@ public:
         if (arguments_.run.system) messages_.push_back({{"role", "system"}, {"content", *arguments_.run.system}});
         pictures_.clear();
         sentPictures_ = 0;
+        documents_.clear();
     }
 
     // They go with the next message.
-    void attach(std::span<const PictureFile> files) {
-        const EncodedPictures added = encodePictures(model(), files, arguments_.pictures.detail, pictures_);
+    void attach(const Attachments& files) {
+        const EncodedPictures added = encodePictures(model(), files.pictures, arguments_.pictures.detail, pictures_);
         pictures_.insert(pictures_.end(), added.begin(), added.end());
+        documents_ += files.documents;
     }
 
     // If it throws, or is stopped before a word, the conversation is as it was.
     StopReason answer(const std::string& prompt) {
         Json messages = messages_;
-        messages.push_back(userMessage(prompt, pictures_.size() - sentPictures_));
+        messages.push_back(userMessage(documents_ + prompt, pictures_.size() - sentPictures_));
         ReplyPrinter printer;
         const ReplySink sink = [&](const ReplyEvent& event) {
             if (!arguments_.json) printer.print(event);
@@ -127,6 +118,7 @@ public:
             messages.push_back({{"role", "assistant"}, {"content", generation.text}});
             messages_ = std::move(messages);
             sentPictures_ = pictures_.size();
+            documents_.clear();
         }
         return generation.stop;
     }
@@ -156,12 +148,15 @@ private:
     Json messages_;
     EncodedPictures pictures_;
     size_t sentPictures_ = 0;  // the rest wait for a message
+    std::string documents_;    // that wait for a message
 };
 
-void attachTyped(Chat& chat, std::string_view typed) {
+void attachTyped(Chat& chat, std::string_view command, std::string_view typed) {
     const std::string path = pathFromTyped(typed);
-    if (path.empty()) fail(Fault::BadRequest, "/image needs a file's name.");
-    chat.attach(checkPictures({path}));
+    if (path.empty()) fail(Fault::BadRequest, "{} needs a file's name.", command);
+    const Attachments files = command == "/image" ? Attachments{checkPictures({path})} : readAttachments({path});
+    chat.attach(files);
+    if (files.pictures.empty()) printMessage(fmt::format("{} goes with the next message.", path));
 }
 
 // A person can go on after a turn that fails. A script is told by the exit status.
@@ -178,8 +173,9 @@ void converse(Chat& chat) {
                 chat.clear();
             } else if (line == "/help") {
                 printMessage(kChatHelp);
-            } else if (const std::string_view command = "/image"; line->substr(0, line->find(' ')) == command) {
-                attachTyped(chat, line->substr(command.size()));
+            } else if (const std::string word = line->substr(0, line->find(' '));
+                       word == "/image" || word == "/attach") {
+                attachTyped(chat, word, line->substr(word.size()));
             } else if (line->find_first_not_of(" \t") != std::string::npos) {
                 chat.answer(*line);
             }
@@ -195,11 +191,17 @@ void converse(Chat& chat) {
 
 void runCommand(const Arguments& arguments) {
     std::optional<std::string> prompt = arguments.run.prompt;
-    if (prompt == "-") prompt = decodeText(readAllInput());
+    if (prompt == "-") prompt = app::toUtf8(readAllInput(), "Standard input");
     const std::vector<PictureFile> pictures = checkPictures(arguments.pictures.files);
-    Chat chat(arguments);
-    chat.attach(pictures);
-    if (!arguments.run.reasoning.empty()) noteIgnoredReasoning(chat.model().text(), arguments.run.reasoning);
+    const Attachments attachments = readAttachments(arguments.run.attachments);
+    // The encoder is loaded only if there are pictures.
+    Arguments settled = arguments;
+    for (const PictureFile& picture : attachments.pictures) settled.pictures.files.push_back(picture.name);
+    Chat chat(settled);
+    chat.attach({pictures});
+    chat.attach(attachments);
+    if (arguments.run.reasoning != Thinking::Default)
+        noteIgnoredReasoning(chat.model().text(), arguments.run.reasoning);
     if (!prompt) return converse(chat);
     if (chat.answer(*prompt) == StopReason::Stopped) throw Error(Fault::Stopped, "Stopped.");
 }

@@ -2,17 +2,21 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <filesystem>
 #include <string>
 #include <string_view>
 
 namespace dray::app {
 
-constexpr size_t kMaxDocumentBytes = size_t{100} << 20;     // of a file; check it before reading one
-constexpr size_t kMaxDocumentTextBytes = size_t{16} << 20;  // of its text, which is more than any context holds
+constexpr size_t kMaxDocumentBytes = size_t{100} << 20;     // of a PDF
+constexpr size_t kMaxDocumentTextBytes = size_t{16} << 20;  // of text, which is more than any context holds
 
 // The text of a text file, source file or PDF, as UTF-8 with \n for line ends. The bytes decide what it is, and `name`
 // is for messages. Throws an Error that names the cause. A PDF can take seconds; any thread may call it.
 std::string readDocument(std::string_view bytes, const std::string& name);
+
+// The bytes of a file, for readDocument. One that is too long, or plainly no document, is refused unread.
+std::string readDocumentFile(const std::filesystem::path& path);
 
 // A document as it goes into a prompt, ahead of what its message says. It ends with an empty line.
 inline std::string withDocument(std::string_view name, std::string_view text) {

@@ -2,14 +2,12 @@
 
 #include <QCryptographicHash>
 #include <QProcess>
-#include <QStandardPaths>
 #include <fstream>
 #include <map>
 #include <mutex>
 
 #include "app/settings/folders.h"
 #include "inference/core/error.h"
-#include "inference/platform/system_files.h"
 
 namespace dray::app {
 namespace {
@@ -30,10 +28,8 @@ fs::path markOf(const std::string& key) {
 
 // Gives what the program prints.
 std::string ask(const char* action, const std::string& key, const std::string& input = {}) {
-    QString program = QStandardPaths::findExecutable(kProgram, {programPath().parent_path().c_str()});
-    if (program.isEmpty()) program = QStandardPaths::findExecutable(kProgram);
     QProcess process;
-    process.start(program, {action, QString::fromStdString(key)});
+    process.start(QString::fromStdString(findOwnProgram(kProgram)), {action, QString::fromStdString(key)});
     if (!process.waitForStarted()) {
         fail(Fault::Io, "The program {} is missing from beside Dray's own. Install Dray again, or set HF_TOKEN.",
              kProgram);

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "inference/core/error.h"
+#include "inference/platform/system_files.h"
 
 namespace dray::app {
 namespace {
@@ -33,6 +34,11 @@ fs::path stateFile(const std::string& name) {
 }
 
 fs::path measurementsFile() { return stateFile("measurements.json"); }
+
+fs::path findOwnProgram(const char* name) {
+    const QString beside = QStandardPaths::findExecutable(name, {programPath().parent_path().c_str()});
+    return (beside.isEmpty() ? QStandardPaths::findExecutable(name) : beside).toStdString();
+}
 
 void makeFolderFor(const fs::path& file) {
     const fs::path folder = file.parent_path();

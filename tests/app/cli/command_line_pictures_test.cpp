@@ -3,6 +3,7 @@
 #include "tests/support/lone_home.h"
 #include "tests/support/numbers.h"
 #include "tests/support/tiny_model.h"
+#include "tests/support/tiny_pdf.h"
 
 namespace command_line_pictures_test {
 
@@ -74,6 +75,26 @@ private slots:
         flagged.insert(flagged.end(), {"--image", picture_});
         QCOMPARE(runDray(flagged, "What?\n").object()["tokens"], chat.line(0)["tokens"]);
         VERIFY_FAILS(runDray(words, "/image none.png\nWhat?\n"), "none.png does not exist");
+    }
+
+    void attachesDocumentsAndPictures() {
+        const auto reply = [&](std::vector<std::string> words, const std::string& input = {}) {
+            words.insert(words.begin(), {"run", model_, "-n", "4", "--temp", "0", "--json"});
+            const QJsonObject object = runDray(words, input).object();
+            return std::pair(object["prompt_tokens"].toInt(), object["tokens"].toArray());
+        };
+        const std::string text = folder_ / "a.txt";
+        const std::string pdf = folder_ / "b.pdf";
+        writeFile(text, "caf\xE9\r\n");
+        writeFile(pdf, tinyPdf({"tea"}));
+        const auto typed =
+            reply({"Attached file: a.txt\n```\ncafé\n```\n\nAttached file: b.pdf\n```\ntea\n```\n\nWhat?", "--image",
+                   picture_});
+        QVERIFY(typed.first > 18);
+        QVERIFY(reply({"What?", "--attach", text, "--attach", picture_, "--attach", pdf}) == typed);
+        QVERIFY(reply({"--attach", text}, "/attach " + pdf + "\n/attach " + picture_ + "\nWhat?\n") == typed);
+        VERIFY_FAILS(runDray({"run", folder_ / "none.gguf", "Hi", "--attach", folder_ / "no.txt"}),
+                     "no.txt does not exist");
     }
 
     void refusesBeforeTheWork() {
