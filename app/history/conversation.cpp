@@ -26,6 +26,14 @@ std::string Message::text(Part::Kind kind) const {
     return joined;
 }
 
+std::vector<Attachment> Message::pictures() const {
+    std::vector<Attachment> found;
+    for (const Part& part : parts) {
+        if (part.kind == Part::Kind::Picture) found.push_back(part.attachment);
+    }
+    return found;
+}
+
 void Message::append(Part::Kind kind, std::string_view more) {
     if (more.empty()) return;
     if (parts.empty() || parts.back().kind != kind) parts.push_back({kind, ""});

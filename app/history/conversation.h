@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "inference/core/token.h"
+#include "inference/vision/picture.h"
 
 namespace dray::app {
 
@@ -20,10 +21,22 @@ Time now();
 enum class Role { System, User, Assistant };
 const char* nameOf(Role role);
 
+// A file in Attachments, as one message has it.
+struct Attachment {
+    std::string hash;
+    std::string name;  // of the file that it was copied from
+    // Of a picture. It keeps its detail, so that old turns read the same whatever the setting becomes.
+    Size size;
+    Detail detail = Detail::Medium;
+
+    bool operator==(const Attachment&) const = default;
+};
+
 struct Part {
-    enum class Kind { Text, Reasoning };
+    enum class Kind { Text, Reasoning, Picture };
     Kind kind = Kind::Text;
     std::string text;
+    Attachment attachment;  // with no hash if it has none
 
     bool operator==(const Part&) const = default;
 };
@@ -39,7 +52,17 @@ enum class Status {
 };
 
 // What the user can do about a failure.
-enum class Remedy { Retry, ChooseModel, Download, NewChat, UseCpu, ChangeSettings, LoadAnyway };
+enum class Remedy {
+    Retry,
+    ChooseModel,
+    Download,
+    NewChat,
+    UseCpu,
+    ChangeSettings,
+    LoadAnyway,
+    LessDetail,
+    MoreContext
+};
 
 struct Failure {
     std::string message;
@@ -53,6 +76,7 @@ struct Statistics {
     double firstTokenSeconds = 0;
     double reasoningSeconds = 0;
     double generatedPerSecond = 0;
+    int unseenPictures = 0;  // in the conversation, as the model could not see
 
     bool operator==(const Statistics&) const = default;
 };
@@ -73,6 +97,7 @@ struct Message {
 
     // Its parts of one kind, joined.
     std::string text(Part::Kind kind = Part::Kind::Text) const;
+    std::vector<Attachment> pictures() const;
     // Lengthens the last part if it is of this kind, and otherwise starts another.
     void append(Part::Kind kind, std::string_view more);
 

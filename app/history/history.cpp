@@ -8,15 +8,17 @@
 
 #include "app/history/schema.h"
 #include "app/settings/folders.h"
+#include "app/settings/picture_detail.h"
 
 namespace dray::app {
 namespace {
 
 // In the order of their enumerations.
 constexpr auto kRoles = std::to_array<std::string_view>({"system", "user", "assistant"});
-constexpr auto kKinds = std::to_array<std::string_view>({"text", "reasoning"});
-constexpr auto kRemedies = std::to_array<std::string_view>(
-    {"retry", "choose_model", "download", "new_chat", "use_cpu", "change_settings", "load_anyway"});
+constexpr auto kKinds = std::to_array<std::string_view>({"text", "reasoning", "picture"});
+constexpr auto kRemedies =
+    std::to_array<std::string_view>({"retry", "choose_model", "download", "new_chat", "use_cpu", "change_settings",
+                                     "load_anyway", "less_detail", "more_context"});
 constexpr auto kStatuses = std::to_array<std::string_view>(
     {"complete", "streaming", "stopped", "interrupted", "max_tokens", "context_full", "failed"});
 
@@ -45,8 +47,16 @@ Message readMessage(const Database::Statement& row) {
             .status = decode<Status>(kStatuses, row.bytes(4)),
             .model = row.bytes(5),
             .tokens = decodeTokens(row.bytes(6)),
-            .statistics = {static_cast<int>(row.integer(7)), row.real(8), row.real(9), row.real(10)},
+            .statistics = {static_cast<int>(row.integer(7)), row.real(8), row.real(9), row.real(10),
+                           static_cast<int>(row.integer(13))},
             .failure = {row.bytes(11), decode<Remedy>(kRemedies, row.bytes(12))}};
+}
+
+Part readPart(const Database::Statement& row) {
+    const Size size{static_cast<int>(row.integer(4)), static_cast<int>(row.integer(5))};
+    return {decode<Part::Kind>(kKinds, row.bytes(0)),
+            row.bytes(1),
+            {row.bytes(2), row.bytes(3), size, detailNamed(row.bytes(6))}};
 }
 
 std::filesystem::path withFolderMade(const std::filesystem::path& file) {
@@ -56,9 +66,11 @@ std::filesystem::path withFolderMade(const std::filesystem::path& file) {
 
 }  // namespace
 
-History::History(const std::filesystem::path& file) : database_(withFolderMade(file)) {
+History::History(const std::filesystem::path& file) : database_(withFolderMade(file)), attachments_(file) {
     prepareSchema(database_);
     markAbandonedReplies();
+    // Never all that are unused: the history may be a new one, in place of one that is yet to be restored.
+    for (const std::string& hash : attachments_.everHeld()) discardIfUnused(hash);
 }
 
 History::~History() = default;
@@ -100,14 +112,14 @@ std::optional<Conversation> History::load(const Id& conversation) const {
 
         auto messages = database_.prepare(R"(
             SELECT id, parent, role, created_at, status, model, tokens, prompt_tokens, first_token_seconds,
-                   reasoning_seconds, generated_per_second, failure, remedy
+                   reasoning_seconds, generated_per_second, failure, remedy, unseen_pictures
             FROM messages WHERE conversation = ? ORDER BY number)");
-        auto parts = database_.prepare("SELECT kind, text FROM parts WHERE message = ? ORDER BY position");
+        auto parts = database_.prepare(
+            "SELECT kind, text, attachment, name, width, height, detail FROM parts WHERE message = ? ORDER BY "
+            "position");
         for (messages.bind(conversation); messages.step();) {
             Message& message = loaded->messages.emplace_back(readMessage(messages));
-            for (parts.bind(message.id); parts.step();) {
-                message.parts.push_back({decode<Part::Kind>(kKinds, parts.bytes(0)), parts.bytes(1)});
-            }
+            for (parts.bind(message.id); parts.step();) message.parts.push_back(readPart(parts));
         }
     });
     return loaded;
@@ -133,27 +145,46 @@ void History::save(const Conversation& changes) {
 void History::saveMessage(const Id& conversation, const Message& message) {
     auto row = database_.prepare(R"(
         INSERT INTO messages (id, conversation, parent, role, created_at, status, model, tokens, prompt_tokens,
-                              first_token_seconds, reasoning_seconds, generated_per_second, failure, remedy)
-        VALUES (?1, ?2, nullif(?3, ''), ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)
+                              first_token_seconds, reasoning_seconds, generated_per_second, failure, remedy,
+                              unseen_pictures)
+        VALUES (?1, ?2, nullif(?3, ''), ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)
         ON CONFLICT (id) DO UPDATE SET status = ?6, model = ?7, tokens = ?8, prompt_tokens = ?9,
             first_token_seconds = ?10, reasoning_seconds = ?11, generated_per_second = ?12, failure = ?13,
-            remedy = ?14)");
+            remedy = ?14, unseen_pictures = ?15)");
     const Statistics& statistics = message.statistics;
     row.bind(message.id, conversation, message.parent, encode(kRoles, message.role), message.createdAt,
              encode(kStatuses, message.status), message.model, std::as_bytes(std::span(message.tokens)),
              statistics.promptTokens, statistics.firstTokenSeconds, statistics.reasoningSeconds,
-             statistics.generatedPerSecond, message.failure.message, encode(kRemedies, message.failure.remedy));
+             statistics.generatedPerSecond, message.failure.message, encode(kRemedies, message.failure.remedy),
+             statistics.unseenPictures);
     row.step();
 
     database_.prepare("DELETE FROM parts WHERE message = ?").bind(message.id).step();
     auto part = database_.prepare("INSERT INTO parts (message, position, kind, text) VALUES (?, ?, ?, ?)");
+    auto attach = database_.prepare(R"(
+        UPDATE parts SET attachment = ?, name = ?, width = ?, height = ?, detail = ?
+        WHERE message = ? AND position = ?)");
     for (size_t i = 0; i < message.parts.size(); ++i) {
         part.bind(message.id, i, encode(kKinds, message.parts[i].kind), message.parts[i].text).step();
+        if (const auto& [hash, name, size, detail] = message.parts[i].attachment; !hash.empty()) {
+            attach.bind(hash, name, size.width, size.height, nameOf(detail), message.id, i).step();
+        }
     }
 }
 
 void History::remove(const Id& conversation) {
+    std::vector<std::string> hashes;
+    auto attached = database_.prepare(R"(
+        SELECT DISTINCT attachment FROM messages JOIN parts ON parts.message = messages.id
+        WHERE conversation = ? AND attachment IS NOT NULL)");
+    for (attached.bind(conversation); attached.step();) hashes.push_back(attached.bytes(0));
     database_.prepare("DELETE FROM conversations WHERE id = ?").bind(conversation).step();
+    for (const std::string& hash : hashes) discardIfUnused(hash);
+}
+
+void History::discardIfUnused(const std::string& hash) {
+    attachments_.discard(
+        hash, [&] { return database_.prepare("SELECT 1 FROM parts WHERE attachment = ?").bind(hash).step(); });
 }
 
 }  // namespace dray::app

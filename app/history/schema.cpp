@@ -28,6 +28,7 @@ CREATE TABLE messages (
     first_token_seconds REAL,
     reasoning_seconds REAL,
     generated_per_second REAL,
+    unseen_pictures INTEGER NOT NULL,
     failure TEXT NOT NULL,
     remedy TEXT NOT NULL,
     tokens BLOB
@@ -41,8 +42,14 @@ CREATE TABLE parts (
     position INTEGER NOT NULL,
     kind TEXT NOT NULL,
     text TEXT NOT NULL,
+    attachment TEXT,
+    name TEXT,
+    width INTEGER,
+    height INTEGER,
+    detail TEXT,
     UNIQUE (message, position)
 );
+CREATE INDEX parts_by_attachment ON parts (attachment) WHERE attachment IS NOT NULL;
 )";
 
 bool isEmpty(const Database& database) { return database.integerOf("SELECT count(*) FROM sqlite_schema") == 0; }

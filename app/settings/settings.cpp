@@ -100,6 +100,7 @@ Settings loadSettings(const fs::path& file) {
         settings.models[name.toStdString()] = readModelSettings(models[name].toObject());
     }
     settings.idleMinutes = std::clamp(root["unload_after_idle_minutes"].toInt(), 0, kMostIdleMinutes);
+    settings.pictureDetail = detailNamed(root["picture_detail"].toString().toStdString());
     settings.downloadFolder = readPath(root["download_folder"]);
     settings.earlierDownloadFolders = readPaths(root["earlier_download_folders"]);
     settings.downloadBytesPerSecond = std::max<qint64>(0, root["download_bytes_per_second"].toInteger());
@@ -136,6 +137,7 @@ void saveSettings(const fs::path& file, const Settings& settings) {
     }
     root["models"] = models;
     root["unload_after_idle_minutes"] = settings.idleMinutes;
+    root["picture_detail"] = nameOf(settings.pictureDetail);
     root["download_folder"] = textOf(settings.downloadFolder);
     root["earlier_download_folders"] = listOf(settings.earlierDownloadFolders);
     root["download_bytes_per_second"] = static_cast<qint64>(settings.downloadBytesPerSecond);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "app/settings/model_settings.h"
+#include "app/settings/picture_detail.h"
 
 namespace dray::app {
 
@@ -32,6 +33,7 @@ struct Settings {
     ModelSettings defaults;
     std::map<std::string, ModelSettings> models;  // by the name that each was chosen by
     int idleMinutes = 0;                          // before an unused model is unloaded; 0 is never
+    Detail pictureDetail = Detail::Medium;
 
     std::filesystem::path downloadFolder;  // laid out as a Hugging Face cache; empty for the standard one
     std::vector<std::filesystem::path> earlierDownloadFolders;

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "inference/core/json.h"
 #include "tests/support/support.h"
 
 namespace history_test {
@@ -25,13 +26,18 @@ Conversation tree() {
                         .status = Status::Failed,
                         .model = "Modèle",
                         .tokens = {0, 7, 151'000},
-                        .statistics = {12, 0.25, 1.5, 38.5},
+                        .statistics = {12, 0.25, 1.5, 38.5, 2},
                         .failure = {"It broke.", Remedy::NewChat}};
     return {"c",
             "'); DROP TABLE parts; --",
             5,
             "b",
             {said("q", "", "Why?"), said("a", "q", ""), reply, said("r", "a", "So?")}};
+}
+
+Conversation showing(const Id& id, const std::string& hash) {
+    const Part picture{Part::Kind::Picture, "", {hash, "模型.png", {640, 480}, dray::Detail::Full}};
+    return {id, "Look", 5, id + "q", {{.id = id + "q", .parts = {picture}}}};
 }
 
 void execute(const std::filesystem::path& file, const char* sql) {
@@ -46,6 +52,34 @@ class HistoryTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void anAttachmentLastsWhileAnythingHasIt() {
+        const Folder folder;
+        const Attachments attachments(folder / "h.sqlite");
+        History history(folder / "h.sqlite");
+        const std::string hash = attachments.add("abc").hash;
+        QVERIFY(hash == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");  // from FIPS 180
+        for (const char* id : {"one", "two"}) history.save(showing(id, hash));
+        QVERIFY(history.load("one") == showing("one", hash));
+        history.remove("one");
+        QVERIFY(dray::readTextFile(attachments.original(hash)) == "abc");
+        {
+            const Hold draft = attachments.add("abc");
+            history.remove("two");
+            QVERIFY(std::filesystem::exists(attachments.original(hash)));
+        }
+        history.save(showing("three", hash));
+        history.remove("three");
+        QVERIFY(!std::filesystem::exists(attachments.folder() / hash));
+    }
+
+    void aNewHistoryLeavesAnOldOnesAttachments() {
+        const Folder folder;
+        const Attachments attachments(folder / "h.sqlite");
+        const std::string hash = attachments.add("abc").hash;
+        const History history(folder / "h.sqlite");
+        QVERIFY(std::filesystem::exists(attachments.original(hash)));
+    }
+
     void everyFieldComesBack() {
         const Folder folder;
         History(folder / "new/history.sqlite").save(tree());

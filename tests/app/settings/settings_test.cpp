@@ -38,6 +38,7 @@ private slots:
             {{Knob::GpuLayers, dray::kAllLayers}, {Knob::CacheType, 1}, {Knob::MemoryLimit, 1LL << 40}}};
         settings.models["a/b"] = {std::vector<ChosenDevice>(), {{Knob::GpuLayers, kAutomatic}, {Knob::CpuExperts, 0}}};
         settings.idleMinutes = 15;
+        settings.pictureDetail = dray::Detail::Low;
         settings.chooseDownloadFolder(folder / "one");
         settings.chooseDownloadFolder(folder / "two");
         settings.downloadBytesPerSecond = 5'000'000'000;
