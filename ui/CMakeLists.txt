@@ -9,6 +9,8 @@ dray_library(dray_quick
             models/session.cpp models/settings_form.cpp models/transcript.cpp models/transcript_row.h models/wording.cpp
             models/access_token.cpp models/discover.cpp models/download_list.cpp models/local_details.cpp
             models/model_card.cpp models/my_models.cpp models/offer_entry.cpp models/repository.cpp models/row_list.cpp
+            items/drop_zone.cpp items/picture_provider.cpp models/draft_pictures.cpp models/offering.cpp
+            models/picture_advice.cpp models/picture_entry.h
     PUBLIC dray_chat dray_markdown dray_model_library dray_planning dray_queued_download dray_reports
            Qt6::DBus Qt6::Quick Qt6::Widgets
     PRIVATE Qt6::Svg)
@@ -32,9 +34,11 @@ set(qml_files
     library/DetailPane.qml library/DiscoverColumn.qml library/DownloadFolder.qml library/DownloadRow.qml
     library/DownloadsPage.qml library/EntryList.qml library/FoldersPane.qml library/LibraryPage.qml library/LibraryTab.qml
     library/LocalColumn.qml library/LocalPane.qml library/OfferRow.qml library/RepositoryPane.qml
+    pictures/DraftStrip.qml pictures/PictureChip.qml pictures/PictureViewer.qml pictures/SentPictures.qml
+    pictures/Thumbnail.qml
     rows/BlockFrame.qml rows/CodeBlock.qml rows/ReasoningFold.qml rows/ReplyFooter.qml rows/RowDelegate.qml
     rows/TableLine.qml rows/UserBubble.qml
-    views/ChatPane.qml views/ConversationItem.qml views/FirstRun.qml views/MessageBox.qml
+    views/ChatPane.qml views/ConversationItem.qml views/DropCover.qml views/FirstRun.qml views/MessageBox.qml
     views/ModelButton.qml views/ModelItem.qml views/ModelPicker.qml views/PageButton.qml views/Sidebar.qml views/TranscriptView.qml)
 set_source_files_properties(Theme.qml controls/Commands.qml PROPERTIES QT_QML_SINGLETON_TYPE TRUE)
 qt_add_qml_module(dray_quick URI Dray VERSION 1.0 RESOURCE_PREFIX /qml OUTPUT_DIRECTORY qml/Dray

@@ -80,6 +80,11 @@ ApplicationWindow {
             root.showPage("settings");
             settings.askForToken();
         }
+        function onRepositoryNeeded(name: string): void {
+            root.showPage("library");
+            library.take([name]);
+        }
+        function onViewRequested(pictures: var, index: int): void { viewer.show(pictures, index); }
         function onSettingsNeeded(): void { root.showPanel(true); }
     }
 
@@ -182,32 +187,21 @@ ApplicationWindow {
         Behavior on x { NumberAnimation { duration: Theme.quick; easing.type: Easing.OutCubic } }
     }
 
-    DropArea {
-        id: dropArea
+    DropCover {
         anchors.fill: parent
-        onEntered: drag => drag.accepted = drag.hasUrls
-        onDropped: drop => {
-            if (library.visible)
-                library.take(drop.urls);
-            else
-                root.session.model.chooseFile(drop.urls[0]);
-            drop.accept(Qt.CopyAction);
+        draft: root.session.pictures
+        collects: library.visible
+        onCollected: urls => library.take(urls)
+        onDrafted: {
+            viewer.close();
+            root.showPage("");
         }
+    }
 
-        Rectangle {
-            anchors.fill: parent
-            anchors.margins: 12
-            visible: dropArea.containsDrag
-            radius: Theme.cardRadius
-            color: Qt.alpha(Theme.background, 0.94)
-            border.color: Theme.accent
-            border.width: 2
-
-            PlainText {
-                anchors.centerIn: parent
-                text: library.visible ? qsTr("Drop models or folders to add them") : qsTr("Drop a model to open it")
-                font: Theme.display
-            }
-        }
+    PictureViewer {
+        id: viewer
+        width: root.width
+        height: root.height
+        onClosed: root.session.focusReturned()
     }
 }

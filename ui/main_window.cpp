@@ -5,6 +5,8 @@
 #include <QIcon>
 #include <QtQml/QQmlExtensionPlugin>
 
+#include "ui/items/picture_provider.h"
+
 Q_IMPORT_QML_PLUGIN(DrayPlugin)
 
 namespace dray::ui {
@@ -16,6 +18,7 @@ MainWindow::MainWindow(std::unique_ptr<app::ChatEngine> engine, app::Planning pl
         for (const QQmlError& error : errors) complaints += " " + error.description() + ".";
     });
     qml_.addImportPath("qrc:/qml");
+    qml_.addImageProvider("pictures", new PictureProvider(session_.attachments()));
     qml_.setInitialProperties({{"session", QVariant::fromValue(&session_)}});
     qml_.load(QUrl("qrc:/qml/Dray/Main.qml"));
     QObject::disconnect(listening);
@@ -54,8 +57,16 @@ void MainWindow::saveGeometry() {
 
 void MainWindow::connectDialogs() {
     const auto offer = [this](auto* owner, auto request, const QString& title, QFileDialog::FileMode mode, auto take) {
-        QObject::connect(owner, request, window_, [=, this] { ask(title, mode, take); });
+        QObject::connect(owner, request, window_, [=, this] {
+            ask(title, mode, Session::tr("Models (*.gguf *.safetensors)"),
+                [take](const QList<QUrl>& urls) { take(urls.value(0)); });
+        });
     };
+    QObject::connect(&session_, &Session::pictureDialogRequested, window_, [this] {
+        ask(Session::tr("Attach pictures"), QFileDialog::ExistingFiles,
+            Session::tr("Pictures (%1)").arg(picturePatterns()),
+            [this](const QList<QUrl>& files) { session_.pictures()->add({.files = files}); });
+    });
     MyModels* mine = session_.myModels();
     offer(&session_, &Session::fileDialogRequested, Session::tr("Open a model"), QFileDialog::ExistingFile,
           std::bind_front(&CurrentModel::chooseFile, session_.model()));
@@ -68,20 +79,20 @@ void MainWindow::connectDialogs() {
 }
 
 // The desktop's own dialog where there is one. Qt Quick's stand-in for it cannot list a folder with "#" in its name.
-void MainWindow::ask(const QString& title, QFileDialog::FileMode mode, const std::function<void(const QUrl&)>& take) {
+void MainWindow::ask(const QString& title, QFileDialog::FileMode mode, const QString& filter,
+                     const std::function<void(const QList<QUrl>&)>& take) {
     auto* dialog = new QFileDialog(nullptr, title, QDir::homePath());
     dialog->setFileMode(mode);
     if (mode == QFileDialog::Directory) {
         dialog->setOption(QFileDialog::ShowDirsOnly);
     } else {
-        dialog->setNameFilters({Session::tr("Models (*.gguf *.safetensors)"), Session::tr("All files (*)")});
+        dialog->setNameFilters({filter, Session::tr("All files (*)")});
     }
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setAttribute(Qt::WA_QuitOnClose, false);
     dialog->winId();  // makes its window handle
     dialog->windowHandle()->setTransientParent(window_);
-    QObject::connect(dialog, &QFileDialog::accepted, window_,
-                     [dialog, take] { take(dialog->selectedUrls().value(0)); });
+    QObject::connect(dialog, &QFileDialog::accepted, window_, [dialog, take] { take(dialog->selectedUrls()); });
     dialog->open();
 }
 

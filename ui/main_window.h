@@ -21,7 +21,8 @@ private:
     void restoreGeometry();
     void saveGeometry();
     void connectDialogs();
-    void ask(const QString& title, QFileDialog::FileMode mode, const std::function<void(const QUrl&)>& take);
+    void ask(const QString& title, QFileDialog::FileMode mode, const QString& filter,
+             const std::function<void(const QList<QUrl>&)>& take);
 
     Session session_;
     QQmlApplicationEngine qml_;

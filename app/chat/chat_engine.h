@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "app/history/conversation.h"
+#include "app/chat/vision.h"
 #include "inference/runtime/generate.h"
 #include "inference/runtime/model.h"
 
@@ -12,6 +12,7 @@ namespace dray::app {
 struct PromptMessage {
     Role role = Role::User;
     std::string text;
+    std::vector<Attachment> pictures;  // before the text; GenerationSettings::pictures has their encodings
 
     bool operator==(const PromptMessage&) const = default;
 };
@@ -24,6 +25,7 @@ struct ChatRequest {
 struct LoadedModel {
     ModelSummary summary;
     Plan plan;
+    Vision vision;
 };
 
 // Whatever answers conversations. Calls block and throw Error; make them from one thread.
@@ -35,6 +37,8 @@ public:
     virtual LoadedModel load(const std::string& model, const LoadSettings& settings, const Control& control) = 0;
     virtual void unload() = 0;
 
+    // Only for a model that sees. A stop throws Fault::Stopped.
+    virtual EncodedPicture encode(const Picture& picture, Detail detail, const Control& control) = 0;
     // A stop is no error: it gives StopReason::Stopped and what there was.
     virtual Generation reply(const ChatRequest& request, const ReplySink& sink, const Control& control) = 0;
 };

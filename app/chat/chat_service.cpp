@@ -25,7 +25,12 @@ double secondsOf(const Turn& turn) { return static_cast<double>(turn.clock.nsecs
 
 }  // namespace
 
-ChatService::ChatService(ConversationStore& store, ModelSlot& slot) : store_(store), slot_(slot) {
+ChatService::ChatService(ConversationStore& store, ModelSlot& slot)
+    : store_(store), slot_(slot), encoder_(slot, store.attachments()) {
+    connect(&encoder_, &PictureEncoder::changed, this, &ChatService::onEncodings);
+    connect(&encoder_, &PictureEncoder::progressed, this, [this] {
+        if (!turns_.empty()) emit turnProgressed(turns_.front()->reply);
+    });
     connect(&slot_, &ModelSlot::stateChanged, this, &ChatService::onModelState);
     connect(this, &ChatService::turnsChanged, this, &ChatService::watchIdleness);
     idleTimer_.setSingleShot(true);
@@ -36,9 +41,12 @@ ChatService::~ChatService() {
     while (!turns_.empty()) end(Shared(turns_.front()), Status::Interrupted);
 }
 
-Id ChatService::send(const Id& conversation, const std::string& text) {
-    Id id = conversation.empty() ? store_.create(titleFrom(text)) : conversation;
-    const Message message{.role = Role::User, .parts = {{Part::Kind::Text, text}}};
+Id ChatService::send(const Id& conversation, const std::string& text, const std::vector<Attachment>& pictures) {
+    const std::string& subject = text.empty() && !pictures.empty() ? pictures.front().name : text;
+    Id id = conversation.empty() ? store_.create(titleFrom(subject)) : conversation;
+    Message message{.role = Role::User};
+    for (const Attachment& picture : pictures) message.parts.push_back({Part::Kind::Picture, "", picture});
+    message.append(Part::Kind::Text, text);
     enqueue(id, store_.add(id, store_.find(id)->leaf, {message, emptyReply()}));
     return id;
 }
@@ -61,6 +69,24 @@ void ChatService::continueOnCpu(const Id& conversation, const Id& reply) {
     if (broken == nullptr || broken->failure.remedy != Remedy::UseCpu) return;
     slot_.setAvoidsGpus(true);
     enqueueAgain(conversation, reply);
+}
+
+void ChatService::retryWithLessDetail(const Id& conversation, const Id& reply) {
+    const Conversation* tree = store_.find(conversation);
+    const Message* refused = tree == nullptr ? nullptr : tree->find(reply);
+    if (refused == nullptr || refused->failure.remedy != Remedy::LessDetail) return;
+    Detail most = Detail::Low;
+    if (const LoadedModel& model = slot_.model(); model.vision.sees()) {
+        const std::vector<Attachment> own = tree->find(refused->parent)->pictures();
+        const int earlier = model.vision.cost(picturesIn(promptFor(*tree, refused->parent))) - model.vision.cost(own);
+        most = model.vision.detailToFit(own, model.plan.context - earlier).value_or(most);
+    }
+    store_.update(conversation, refused->parent, Save::Soon, [most](Message& question) {
+        for (Part& part : question.parts) {
+            if (part.kind == Part::Kind::Picture) part.attachment.detail = std::min(part.attachment.detail, most);
+        }
+    });
+    regenerate(conversation, reply);
 }
 
 void ChatService::enqueueAgain(const Id& conversation, const Id& reply) {
@@ -92,7 +118,7 @@ void ChatService::setIdleLimit(std::chrono::milliseconds limit) {
 }
 
 void ChatService::watchIdleness() {
-    if (idle() && slot_.state() == ModelSlot::State::Ready && idleTimer_.interval() > 0) {
+    if (idle() && !encoder_.busy() && slot_.state() == ModelSlot::State::Ready && idleTimer_.interval() > 0) {
         idleTimer_.start();
     } else {
         idleTimer_.stop();
@@ -109,7 +135,12 @@ bool ChatService::busy(const Id& conversation) const {
 }
 
 void ChatService::enqueue(const Id& conversation, const Id& reply) {
-    turns_.push_back(std::make_shared<Turn>(Turn{conversation, reply}));
+    Turn& turn = *turns_.emplace_back(std::make_shared<Turn>(Turn{conversation, reply}));
+    // What was begun for the draft goes on.
+    const Conversation& tree = *store_.find(conversation);
+    if (const Message* question = tree.find(tree.find(reply)->parent)) {
+        for (const Attachment& picture : question->pictures()) turn.pictures.push_back(encoder_.request(picture));
+    }
     advance();
     emit turnProgressed(reply);
     emit turnsChanged();
@@ -117,7 +148,9 @@ void ChatService::enqueue(const Id& conversation, const Id& reply) {
 
 void ChatService::onModelState() {
     watchIdleness();
+    if (!turns_.empty() && turns_.front()->phase == Turn::Phase::Looking) turns_.front()->phase = Turn::Phase::Waiting;
     if (slot_.state() == ModelSlot::State::Ready) advance();
+    if (slot_.state() == ModelSlot::State::Unloaded) lastSeen_.clear();
     if (slot_.state() != ModelSlot::State::Failed) return;
     for (const Shared& turn : std::deque(turns_)) {
         if (turn->phase == Turn::Phase::Waiting) end(turn, Status::Failed, slot_.failure());
@@ -127,9 +160,44 @@ void ChatService::onModelState() {
 void ChatService::advance() {
     if (turns_.empty() || turns_.front()->phase != Turn::Phase::Waiting) return;
     if (slot_.state() == ModelSlot::State::Ready && !slot_.outdated()) {
-        start(turns_.front());
+        look(Shared(turns_.front()));
     } else {
         slot_.load();
+    }
+}
+
+void ChatService::look(const Shared& turn) {
+    const Conversation& conversation = *store_.find(turn->conversation);
+    const Message* question = conversation.find(conversation.find(turn->reply)->parent);
+    Encodings encodings;
+    if (question != nullptr) {
+        const std::vector<Attachment> pictures = picturesIn(promptFor(conversation, question->id));
+        if (const auto obstacle = obstacleTo(*question, pictures, slot_.model())) {
+            onFailed(turn, *obstacle);
+            return;
+        }
+        for (const Attachment& picture : pictures) {
+            if (slot_.model().vision.sees()) encodings.push_back(encoder_.request(picture));
+        }
+    }
+    turn->pictures = std::move(encodings);
+    turn->phase = Turn::Phase::Looking;
+    onEncodings();
+}
+
+void ChatService::onEncodings() {
+    watchIdleness();
+    if (turns_.empty() || turns_.front()->phase != Turn::Phase::Looking) return;
+    const Shared turn = turns_.front();
+    emit turnProgressed(turn->reply);
+    const auto unfinished = std::ranges::find_if(
+        turn->pictures, [](const auto& picture) { return picture->state != Encoding::State::Done; });
+    if (unfinished == turn->pictures.end()) {
+        start(turn);
+    } else if ((*unfinished)->state == Encoding::State::Failed) {
+        const Failure failure = (*unfinished)->failure;
+        if (failure.remedy == Remedy::UseCpu) onDeviceLost(failure);
+        if (!turn->stop.stop_requested()) onFailed(turn, failure);
     }
 }
 
@@ -141,12 +209,18 @@ void ChatService::start(const Shared& turn) {
                  {fmt::format("{} began this reply. Choose that model to continue it.", begun.model), Remedy::UseCpu});
         return;
     }
-    const ChatRequest request{promptFor(conversation, begun.parent), {.begun = begun.tokens}};
+    ChatRequest request{promptFor(conversation, begun.parent), {.begun = begun.tokens}};
+    for (const auto& picture : turn->pictures) request.settings.pictures.push_back(picture->result);
+    const auto unseen = static_cast<int>(picturesIn(request.messages).size() - turn->pictures.size());
+    if (unseen > 0) withholdPictures(request.messages);
+    lastSeen_ = turn->pictures;
     turn->phase = Turn::Phase::ReadingPrompt;
     turn->continues = !begun.tokens.empty();
     turn->clock.start();
-    store_.update(turn->conversation, turn->reply, Save::Soon,
-                  [this](Message& reply) { reply.model = slot_.model().summary.name; });
+    store_.update(turn->conversation, turn->reply, Save::Soon, [&](Message& reply) {
+        reply.model = slot_.model().summary.name;
+        reply.statistics.unseenPictures = unseen;
+    });
 
     // The job may outlive this service. It leaves the service alone, and what it delivers checks that it is there.
     Worker& thread = slot_.engineThread();
@@ -231,6 +305,7 @@ void ChatService::onGenerated(const Shared& turn, const Generation& generation, 
 
 void ChatService::end(const Shared& turn, Status status, const Failure& failure) {
     turn->stop.request_stop();
+    turn->pictures.clear();
     std::erase(turns_, turn);
     store_.update(turn->conversation, turn->reply, Save::Now, [&](Message& reply) {
         reply.status = status;

@@ -10,7 +10,7 @@ constexpr int kRetryMilliseconds = 3000;
 
 }  // namespace
 
-ConversationStore::ConversationStore(std::filesystem::path file) : file_(std::move(file)) {
+ConversationStore::ConversationStore(std::filesystem::path file) : file_(std::move(file)), attachments_(file_) {
     saveTimer_.setSingleShot(true);
     connect(&saveTimer_, &QTimer::timeout, this, &ConversationStore::saveChanges);
 
@@ -26,7 +26,10 @@ ConversationStore::ConversationStore(std::filesystem::path file) : file_(std::mo
                 });
 }
 
-ConversationStore::~ConversationStore() { saveChanges(); }
+ConversationStore::~ConversationStore() {
+    saveChanges();
+    for (auto& [conversation, hold] : holds_) release(std::move(hold));
+}
 
 History& ConversationStore::history() {
     if (!history_) history_ = std::make_unique<History>(file_);
@@ -120,10 +123,22 @@ void ConversationStore::rename(const Id& conversation, const std::string& title)
 void ConversationStore::remove(const Id& conversation) {
     worker_.run([this, conversation] { history().remove(conversation); },
                 [this](const Failure& failure) { setProblem(failure.message); });
+    while (auto held = holds_.extract(conversation)) release(std::move(held.mapped()));
     unsaved_.erase(conversation);
     open_.erase(conversation);
     std::erase_if(list_, [&](const ConversationSummary& summary) { return summary.id == conversation; });
     emit listChanged();
+}
+
+void ConversationStore::keep(const Id& conversation, Hold hold) { holds_.emplace(conversation, std::move(hold)); }
+
+void ConversationStore::release(Hold hold) {
+    worker_.run(
+        [this, held = std::make_shared<Hold>(std::move(hold))] {
+            held->lock.reset();
+            history().discardIfUnused(held->hash);
+        },
+        [](const Failure&) {});  // with no history to ask, the file stays
 }
 
 void ConversationStore::relist(const Conversation& conversation) {

@@ -41,6 +41,12 @@ public:
     void rename(const Id& conversation, const std::string& title);
     void remove(const Id& conversation);
 
+    const Attachments& attachments() const { return attachments_; }
+    // Takes over the hold on an attachment of this conversation's, which may yet fail to be saved.
+    void keep(const Id& conversation, Hold hold);
+    // Lets go of an attachment, and deletes it if nothing else has it.
+    void release(Hold hold);
+
 signals:
     void listChanged();
     void conversationChanged(const dray::app::Id& conversation);  // which messages it shows
@@ -60,9 +66,11 @@ private:
     std::string problem_;
     std::map<Id, Conversation> open_;
     std::map<Id, std::set<Id>> unsaved_;  // conversations, and their messages
+    std::multimap<Id, Hold> holds_;
     QTimer saveTimer_;
 
     std::filesystem::path file_;
+    Attachments attachments_;
     std::unique_ptr<History> history_;  // the worker's
     Worker worker_;
 };

@@ -2,20 +2,41 @@
 
 #include <nlohmann/json.hpp>
 
+#include "inference/runtime/encoder.h"
+
 namespace dray::app {
+namespace {
+
+Json contentOf(const PromptMessage& message) {
+    if (message.pictures.empty()) return message.text;
+    Json parts(message.pictures.size(), Json{{"type", "image"}});
+    if (!message.text.empty()) parts.push_back({{"type", "text"}, {"text", message.text}});
+    return parts;
+}
+
+}  // namespace
 
 LoadedModel LocalEngine::load(const std::string& model, const LoadSettings& settings, const Control& control) {
     unload();
     sequence_ = std::make_unique<Sequence>(Model::load(model, settings, control));
-    return {sequence_->model().summary(), sequence_->model().plan()};
+    const Model& loaded = sequence_->model();
+    return {loaded.summary(), loaded.plan(),
+            loaded.encoder() != nullptr ? Vision::through(loaded.encoder()->sight(), settings.projector)
+                                        : Vision{settings.projector, loaded.blindness()}};
 }
 
 void LocalEngine::unload() { sequence_.reset(); }
 
+EncodedPicture LocalEngine::encode(const Picture& picture, Detail detail, const Control& control) {
+    const Model& model = sequence().model();
+    if (model.encoder() == nullptr) throw Error(Fault::BadRequest, model.blindness());
+    return model.encoder()->encode(picture, detail, control);
+}
+
 Generation LocalEngine::reply(const ChatRequest& request, const ReplySink& sink, const Control& control) {
     Json messages = Json::array();
     for (const PromptMessage& message : request.messages) {
-        messages.push_back({{"role", nameOf(message.role)}, {"content", message.text}});
+        messages.push_back({{"role", nameOf(message.role)}, {"content", contentOf(message)}});
     }
     const Json variables = {{"messages", std::move(messages)}, {"add_generation_prompt", true}};
     return generateReply(sequence(), variables, request.settings, sink, control);

@@ -13,6 +13,7 @@ public:
     // Frees the old model first, so that the new one is planned with its memory.
     LoadedModel load(const std::string& model, const LoadSettings& settings, const Control& control) override;
     void unload() override;
+    EncodedPicture encode(const Picture& picture, Detail detail, const Control& control) override;
     Generation reply(const ChatRequest& request, const ReplySink& sink, const Control& control) override;
 
     // The loaded model's state, and through it the model. Throws Error if none is loaded.

@@ -30,6 +30,10 @@ void ModelSlot::setAvoidsGpus(bool avoids) {
     if (std::exchange(avoidsGpus_, avoids) != avoids) emit settingsChanged();
 }
 
+void ModelSlot::markOutdated() {
+    if (!std::exchange(stale_, true)) emit settingsChanged();
+}
+
 ModelSettings ModelSlot::settingsForLoading() const {
     return avoidsGpus_ ? ModelSettings{std::vector{ChosenDevice{kCpuDevice}}, settings_.values} : settings_;
 }
@@ -115,6 +119,7 @@ void ModelSlot::loadFrom(const std::filesystem::path& path, const std::stop_toke
         });
     };
     loadedWith_ = settingsForLoading();
+    stale_ = false;
     engineThread_.run(
         [this, attempt, report, path, name = name_, settings = loadedWith_] {
             if (attempt.stop_requested()) return;

@@ -39,7 +39,9 @@ public:
     const ModelSettings& settings() const { return settings_; }
     void setSettings(const ModelSettings& settings);
     // Whether the model is loaded, but not as it now would be.
-    bool outdated() const { return state_ == State::Ready && loadedWith_ != settingsForLoading(); }
+    bool outdated() const { return state_ == State::Ready && (stale_ || loadedWith_ != settingsForLoading()); }
+    // For a change that the settings do not show, such as another projector.
+    void markOutdated();
     // After a GPU has failed: loads leave the GPUs alone, until another model or other devices are chosen.
     bool avoidsGpus() const { return avoidsGpus_; }
     void setAvoidsGpus(bool avoids);
@@ -84,6 +86,7 @@ private:
     ModelSettings settings_;
     ModelSettings loadedWith_;
     bool avoidsGpus_ = false;
+    bool stale_ = false;
     int freeing_ = 0;  // unloads that the engine has yet to do
 
     std::unique_ptr<ChatEngine> engine_;

@@ -20,7 +20,8 @@ std::vector<CatalogueModel> readCatalogue(bool firstRun) {
                           .description = entry.at("description"),
                           .bytes = entry.value("megabytes", uint64_t{0}) * 1'000'000,
                           .trial = entry.value("trial", false),
-                          .recommended = firstRun && entry.value("recommended", false)});
+                          .recommended = firstRun && entry.value("recommended", false),
+                          .vision = entry.value("vision", false)});
     }
     return models;
 }

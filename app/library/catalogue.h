@@ -17,6 +17,7 @@ struct CatalogueModel {
     uint64_t bytes = 0;        // to download; 0 if that is not known
     bool trial = false;        // tiny: for trying Dray out
     bool recommended = false;  // the best of those offered for this machine
+    bool vision = false;
 };
 
 // The most that a model's weights should take of this much RAM, leaving room for its context and the desktop.

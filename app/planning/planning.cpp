@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "app/library/hub_access.h"
+#include "app/library/projectors.h"
 #include "app/settings/folders.h"
 #include "inference/runtime/model_planner.h"
 #include "inference/runtime/survey.h"
@@ -14,14 +16,28 @@ std::optional<Value> unlessAutomatic(int64_t value) {
     return value == kAutomatic ? std::nullopt : std::optional(static_cast<Value>(value));
 }
 
+std::filesystem::path chosenProjector(const std::filesystem::path& model) {
+    return projectorFor(model, settingsOrDefaults());
+}
+
 }  // namespace
 
 Machine surveyThisMachine(const Control& control) { return surveyMachine(measurementsFile(), {}, control); }
 
 ModelOutline outlineModel(const std::filesystem::path& path) {
-    const auto planner = std::make_shared<const ModelPlanner>(path, LoadSettings());
+    const auto planner = std::make_shared<const ModelPlanner>(path, LoadSettings{.projector = chosenProjector(path)});
     return {planner->summary(),
             [planner](const Machine& machine, const PlanSettings& wishes) { return planner->plan(machine, wishes); }};
+}
+
+Vision visionOfModel(const std::filesystem::path& path) {
+    const std::filesystem::path projector = chosenProjector(path);
+    if (projector.empty() && !(std::filesystem::is_directory(path) && inspectModel(path).vision)) return {};
+    try {
+        return Vision::through(Sight::open(projector.empty() ? path : projector), projector);
+    } catch (const Error& error) {
+        return {projector, fmt::format("The model cannot see pictures. {}", error.what())};
+    }
 }
 
 Machine surveyWithout(const Planning& planning, const Plan& loaded, const Control& control) {
@@ -52,7 +68,9 @@ LoadSettings loadSettingsFor(const Planning& planning, const std::filesystem::pa
                              const Control& control) {
     const ModelSummary model = settings[Knob::Context] == kAutomatic ? ModelSummary() : planning.outline(path).summary;
     const Machine machine = settings.devices && !settings.cpuOnly() ? planning.survey(control) : Machine();
-    return {.plan = wishesFor(settings, model, machine), .measurements = measurementsFile()};
+    return {.plan = wishesFor(settings, model, machine),
+            .measurements = measurementsFile(),
+            .projector = chosenProjector(path)};
 }
 
 }  // namespace dray::app

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 
+#include "app/chat/vision.h"
 #include "app/settings/model_settings.h"
 #include "inference/platform/machine.h"
 #include "inference/runtime/model.h"
@@ -16,12 +17,15 @@ struct ModelOutline {
 };
 
 Machine surveyThisMachine(const Control& control);
+// Both take the projector that the library pairs with the model, or that the user chose there.
 ModelOutline outlineModel(const std::filesystem::path& path);
+Vision visionOfModel(const std::filesystem::path& path);
 
-// What plans are made from. Both block, throw Error, and may run on any thread.
+// What plans are made from. They block, throw Error, and may run on any thread.
 struct Planning {
     std::function<Machine(const Control&)> survey = surveyThisMachine;
     std::function<ModelOutline(const std::filesystem::path&)> outline = outlineModel;
+    std::function<Vision(const std::filesystem::path&)> vision = visionOfModel;
 };
 
 // The machine as it will be once the model that has the plan `loaded` is unloaded.

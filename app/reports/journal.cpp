@@ -51,6 +51,15 @@ public:
         if (std::exchange(holdsModel_, false)) journal_.add("unloaded");
     }
 
+    EncodedPicture encode(const Picture& picture, Detail detail, const Control& control) override {
+        QElapsedTimer clock;
+        clock.start();
+        EncodedPicture encoded = engine_->encode(picture, detail, control);
+        journal_.add(fmt::format("picture: encoded {} tokens in {:.1f} s", encoded.layout.rows(),
+                                 static_cast<double>(clock.elapsed()) / 1000));
+        return encoded;
+    }
+
     Generation reply(const ChatRequest& request, const ReplySink& sink, const Control& control) override {
         try {
             Generation generation = engine_->reply(request, sink, control);

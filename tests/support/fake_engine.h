@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <limits>
@@ -23,6 +24,10 @@ public:
     std::atomic<StopReason> ending = StopReason::End;
     std::atomic<Progress::Phase> loadingPhase = Progress::Phase::Loading;
     std::atomic<int> losesDeviceAt = -1;  // once, in place of this piece
+    std::atomic<bool> sees = false;       // from the next load on
+    std::atomic<bool> holdEncoding = false;
+    std::atomic<int> encodingsBegun = 0;
+    std::atomic<int> encodingsStopped = 0;
     // Set it before a load.
     std::function<Plan(const PlanSettings&)> plan = [](const PlanSettings&) {
         return Plan{
@@ -35,7 +40,7 @@ public:
         for (const std::string& piece : reasoning) pieces_.push_back({ReplyEvent::Kind::Reasoning, piece});
         for (const std::string& piece : text) pieces_.push_back({ReplyEvent::Kind::Text, piece});
     }
-    // The next load, or else the end of the next reply, throws this.
+    // The next load or encoding, or else the end of the next reply, throws this.
     void failOnce(Fault fault, const std::string& message) {
         const std::lock_guard lock(mutex_);
         error_ = Error(fault, message);
@@ -44,6 +49,11 @@ public:
         const std::lock_guard lock(mutex_);
         return lastPrompt_;
     }
+    // For each picture of the last prompt, the colour of its top left pixel as 0xRRGGBB.
+    std::vector<int> lastCorners() const {
+        const std::lock_guard lock(mutex_);
+        return lastCorners_;
+    }
     PlanSettings lastWishes() const {
         const std::lock_guard lock(mutex_);
         return lastWishes_;
@@ -51,6 +61,7 @@ public:
     void release() {
         holdLoading = false;
         holdReading = false;
+        holdEncoding = false;
         piecesAllowed = std::numeric_limits<int>::max();
         deaf = false;
     }
@@ -62,8 +73,19 @@ private:
     std::vector<ReplyEvent> pieces_{{ReplyEvent::Kind::Text, "Hello"}, {ReplyEvent::Kind::Text, " there."}};
     std::optional<Error> error_;
     std::vector<app::PromptMessage> lastPrompt_;
+    std::vector<int> lastCorners_;
     PlanSettings lastWishes_;
 };
+
+// It sees a picture at a quarter, a half or the whole of its size, for 60, 250 or 1000 tokens.
+inline app::Vision fakeVision() {
+    const auto layout = [](Size size, Detail detail) {
+        const int shrink = 4 >> static_cast<int>(detail);
+        const int rows = std::array{60, 250, 1000}[static_cast<size_t>(detail)];
+        return PictureLayout{.seen = {size.width / shrink, size.height / shrink}, .runs = {{"", rows}}};
+    };
+    return {.layout = layout, .fingerprint = "fake", .width = 2};
+}
 
 // Each piece of its script is one token, whose id is its place.
 class FakeEngine : public app::ChatEngine {
@@ -81,8 +103,26 @@ public:
         control.throwIfStopped();
         throwIfScripted();
         script_.loaded = true;
+        app::Vision vision = script_.sees ? fakeVision() : app::Vision{.blindness = "It cannot see pictures."};
+        vision.projector = settings.projector;
         return {{.name = std::filesystem::path(model).stem().string(), .quantisation = "Q4_K_M"},
-                script_.plan(settings.plan)};
+                script_.plan(settings.plan),
+                vision};
+    }
+
+    EncodedPicture encode(const Picture& picture, Detail detail, const Control& control) override {
+        ++script_.encodingsBegun;
+        control.report({Progress::Phase::Encoding, 1, 4});
+        holdWhile(control, [&] { return script_.holdEncoding.load(); });
+        if (control.stop.stop_requested()) ++script_.encodingsStopped;
+        control.throwIfStopped();
+        throwIfScripted();
+        const app::Vision vision = fakeVision();
+        EncodedPicture encoded{vision.layout(picture.size, detail)};
+        const uint8_t* corner = picture.row(0);
+        encoded.rows.assign(static_cast<size_t>(encoded.layout.rows()) * vision.width,
+                            static_cast<float>(corner[0] << 16 | corner[1] << 8 | corner[2]));
+        return encoded;
     }
 
     void unload() override { script_.loaded = false; }
@@ -90,6 +130,9 @@ public:
     Generation reply(const app::ChatRequest& request, const ReplySink& sink, const Control& control) override {
         std::unique_lock lock(script_.mutex_);
         script_.lastPrompt_ = request.messages;
+        script_.lastCorners_.clear();
+        for (const auto& picture : request.settings.pictures)
+            script_.lastCorners_.push_back(static_cast<int>(picture->rows.back()));
         const std::vector<ReplyEvent> pieces = script_.pieces_;
         lock.unlock();
 

@@ -17,12 +17,14 @@ else()
 endif()
 
 dray_test(window LAUNCHER ${display} LINKS dray_test_user dray_tiny_model)
+dray_test(pictures_window LAUNCHER ${display} LINKS dray_test_user dray_tiny_model)
 dray_test(settings_window LAUNCHER ${display} LINKS dray_test_user dray_tiny_model)
 dray_test(choosing_models LAUNCHER ${display} LINKS dray_test_user dray_tiny_model dray_fake_hub)
 dray_test(library_window LAUNCHER ${display} LINKS dray_test_user dray_tiny_model dray_fake_hub)
 dray_test(first_conversation LAUNCHER ${display} LABELS network LINKS dray_test_user CURL::libcurl)
 # Qt Test would end a slow download after five minutes.
-set_tests_properties(first_conversation PROPERTIES ENVIRONMENT QTEST_FUNCTION_TIMEOUT=590000)
+set_tests_properties(first_conversation PROPERTIES ENVIRONMENT QTEST_FUNCTION_TIMEOUT=590000
+                                                   FIXTURES_REQUIRED real_seeing_model)
 # Two xvfb-run that start together can pick the same display.
-set_tests_properties(window settings_window choosing_models library_window first_conversation
+set_tests_properties(window pictures_window settings_window choosing_models library_window first_conversation
                      PROPERTIES RESOURCE_LOCK display)

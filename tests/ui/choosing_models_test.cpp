@@ -147,9 +147,9 @@ private slots:
         QVERIFY(user_->sees("Regenerate") && user_->sees("~ of 512"));
 
         // What is no model leaves the one that works in place.
-        writeFile(*home_ / "photo.png", "\x89PNG\r\n\x1a\n and so on, for a while");
-        user_->drops(*home_ / "photo.png");
-        QVERIFY(user_->sees("~photo.png is not") && user_->sees("~ of 512"));
+        writeFile(*home_ / "photo.gguf", "\x89PNG\r\n\x1a\n and so on, for a while");
+        user_->drops(*home_ / "photo.gguf");
+        QVERIFY(user_->sees("~photo.gguf is not") && user_->sees("~ of 512"));
     }
 
     void badModelsAreExplained() {

@@ -103,7 +103,7 @@ private slots:
 
         QVERIFY(user_->clicks("Sort by") && user_->clicks("Sort by: Liked"));
         DRAY_EVENTUALLY(isAbove("Open zoo1", "Open zoo4"));
-        QVERIFY(user_->clicks("Vision") && user_->sees("Open zoo2") && user_->sees("~does not support pictures"));
+        QVERIFY(user_->clicks("Vision") && user_->sees("Open zoo2") && user_->sees("~other models chat in text"));
         QVERIFY(user_->stopsSeeing("Open zoo1"));
     }
 
@@ -142,9 +142,9 @@ private slots:
         user_->presses(Qt::Key_L, Qt::ControlModifier);
         QVERIFY(user_->sees("~Cannot reach") && user_->sees("Good on this machine"));
 
-        writeFile(*home_ / "photo.png", "\x89PNG\r\n\x1a\n and so on, for a while");
-        user_->drops(*home_ / "photo.png");
-        QVERIFY(user_->sees("~photo.png is not"));
+        writeFile(*home_ / "photo.dat", "\x89PNG\r\n\x1a\n and so on, for a while");
+        user_->drops(*home_ / "photo.dat");
+        QVERIFY(user_->sees("~photo.dat is not"));
         std::filesystem::create_directory(*home_ / "mine");
         const auto kept = named("First").write(*home_ / "mine/first.gguf");
         named("Second").write(*home_ / "mine/second.gguf");

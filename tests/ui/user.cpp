@@ -114,9 +114,18 @@ void User::drops(const std::filesystem::path& file) {
     // As a file manager would offer it.
     QMimeData data;
     data.setData("text/uri-list", QUrl::fromLocalFile(QString::fromStdString(file.string())).toEncoded() + "\r\n");
+    drags(data);
+    letsGo(data);
+}
+
+void User::drags(const QMimeData& data) {
     const QPoint centre(window().width() / 2, window().height() / 2);
     QDragEnterEvent enter(centre, Qt::CopyAction, &data, Qt::LeftButton, {});
     QCoreApplication::sendEvent(&window(), &enter);
+}
+
+void User::letsGo(const QMimeData& data) {
+    const QPoint centre(window().width() / 2, window().height() / 2);
     QDropEvent drop(centre, Qt::CopyAction, &data, Qt::LeftButton, {});
     QCoreApplication::sendEvent(&window(), &drop);
 }

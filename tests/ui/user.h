@@ -28,6 +28,8 @@ public:
     void presses(Qt::Key key, Qt::KeyboardModifiers modifiers = {});
     void sends(const QString& text);
     void drops(const std::filesystem::path& file);
+    void drags(const QMimeData& data);
+    void letsGo(const QMimeData& data);
     void turnsWheel(int notches);
     QString draft();
     // Every accessible name on screen, a line each.

@@ -8,11 +8,13 @@ Rectangle {
 
     required property string message
     property string remedy
+    property string alternative
     property bool dismissible: false
     property bool notice: false
     property bool compact: false
 
     signal remedied
+    signal alternativeTaken
     signal dismissed
 
     implicitHeight: layout.implicitHeight + 20
@@ -45,6 +47,12 @@ Rectangle {
             visible: root.remedy !== ""
             text: root.remedy
             onClicked: root.remedied()
+        }
+        TextButton {
+            Layout.maximumWidth: root.width / 3
+            visible: root.alternative !== ""
+            text: root.alternative
+            onClicked: root.alternativeTaken()
         }
         IconButton {
             visible: root.dismissible

@@ -76,7 +76,7 @@ ColumnLayout {
     Caption {
         Layout.leftMargin: 18
         Layout.rightMargin: 16
-        text: root.discover.vision ? qsTr("Dray does not support pictures yet. These models chat in text.") : ""
+        text: root.discover.vision ? qsTr("Dray shows pictures to SmolVLM and Kimi K2.5; other models chat in text.") : ""
     }
     EntryList {
         id: list

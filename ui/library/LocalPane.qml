@@ -41,7 +41,7 @@ DetailPane {
         width: root.columnWidth
         visible: root.details.vision
         notice: true
-        message: qsTr("This model has vision, but Dray does not support pictures yet. It chats in text.")
+        message: qsTr("This model has vision. Dray shows pictures to SmolVLM and Kimi K2.5; other models chat in text.")
     }
     Flow {
         width: root.columnWidth

@@ -61,6 +61,10 @@ void Preferences::setIdleMinutes(int minutes) {
     change([&](app::Settings& settings) { settings.idleMinutes = minutes; });
 }
 
+void Preferences::setPictureDetail(int detail) {
+    change([&](app::Settings& settings) { settings.pictureDetail = static_cast<Detail>(detail); });
+}
+
 // On the worker, because reaching the bus blocks. The slot runs on this object's thread.
 void Preferences::watchPortal() {
     QDBusConnection bus = QDBusConnection::sessionBus();

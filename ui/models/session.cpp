@@ -25,10 +25,15 @@ Session::Session(std::unique_ptr<app::ChatEngine> engine, app::Planning planning
       modelSettings_(SettingsForm::Scope::Model, preferences_, slot_, forecaster_),
       defaults_(SettingsForm::Scope::Defaults, preferences_, slot_, forecaster_),
       discover_(models_, planning),
-      repository_(downloads_, preferences_, slot_, std::move(planning)),
-      myModels_(models_, preferences_, std::bind_front(&Session::release, this)) {
+      repository_(downloads_, preferences_, slot_, planning),
+      myModels_(models_, preferences_, std::bind_front(&Session::release, this)),
+      vision_(slot_, std::move(planning)),
+      pictures_(store_, chat_, slot_, vision_),
+      pictureAdvice_(pictures_, vision_, model_, models_, preferences_),
+      projectors_(preferences_.settings().projectors) {
     applySettings();
     connectLibrary();
+    connectPictures();
     connect(&preferences_, &Preferences::changed, this, &Session::applySettings);
     connect(&slot_, &app::ModelSlot::stateChanged, this, [this] {
         applySettings();  // the model may be another
@@ -55,6 +60,17 @@ void Session::connectLibrary() {
     connect(&repository_, &Repository::useRequested, this, &Session::use);
     connect(&token_, &AccessToken::saved, &downloads_, &DownloadList::retryWithToken);
     connect(&token_, &AccessToken::saved, &repository_, &Repository::reload);
+}
+
+void Session::connectPictures() {
+    connect(&downloads_, &DownloadList::finished, &vision_, &app::VisionCheck::refresh);
+    connect(&pictures_, &DraftPictures::modelOffered, &model_, &CurrentModel::chooseFile);
+    connect(&pictures_, &DraftPictures::refused, this, [this] { sendsOnceRead_ = false; });
+    connect(&pictures_, &DraftPictures::changed, this, [this] {
+        if (!pictures_.reading() && std::exchange(sendsOnceRead_, false)) send();
+    });
+    connect(&pictureAdvice_, &PictureAdvice::settingsNeeded, this, &Session::settingsNeeded);
+    connect(&pictureAdvice_, &PictureAdvice::repositoryNeeded, this, &Session::repositoryNeeded);
 }
 
 void Session::release(const app::LocalModel& model, const std::function<void()>& then) {
@@ -85,6 +101,10 @@ void Session::applySettings() {
     const app::Settings& settings = preferences_.settings();
     slot_.setSettings(settings.ownSettingsOf(slot_.name()).over(settings.defaults));
     chat_.setIdleLimit(std::chrono::minutes(settings.idleMinutes));
+    pictures_.setDetail(settings.pictureDetail);
+    if (std::exchange(projectors_, settings.projectors) != settings.projectors) {
+        preferences_.afterSaving(this, [this] { vision_.refresh(); });
+    }
 }
 
 QString Session::title() const {
@@ -110,6 +130,8 @@ QString Session::contextUse() const {
 void Session::open(const QString& conversation) {
     if (conversation != this->conversation()) transcript_.show(conversation.toStdString());
     awaitingModel_.clear();
+    sendsOnceRead_ = false;
+    pictures_.show(conversation.toStdString());
     emit conversationChanged();
     emit draftChanged();
 }
@@ -122,21 +144,27 @@ void Session::remove(const QString& conversation) {
     const app::Id id = conversation.toStdString();
     drafts_.remove(conversation);
     if (id == transcript_.conversation()) open({});
+    pictures_.forget(id);
     chat_.stop(id);
     store_.remove(id);
 }
 
 void Session::send() {
     const app::Id shown = transcript_.conversation();
-    const QString text = draft();
-    if (text.trimmed().isEmpty() || (!shown.empty() && store_.find(shown) == nullptr)) return;
+    const QString text = draft().trimmed().isEmpty() ? QString() : draft();
+    const std::vector<app::Attachment> pictures = pictures_.pictures();
+    sendsOnceRead_ = pictures_.reading();
+    if (sendsOnceRead_ || pictures_.blocked()) return;
+    if ((text.isEmpty() && pictures.empty()) || (!shown.empty() && store_.find(shown) == nullptr)) return;
     if (slot_.name().empty()) {
         emit modelNeeded();
         return;
     }
     setDraft({});
     awaitingModel_.clear();
-    open(QString::fromStdString(chat_.send(shown, text.toStdString())));
+    const app::Id conversation = chat_.send(shown, text.toStdString(), pictures);
+    pictures_.handOver(conversation);
+    open(QString::fromStdString(conversation));
     emit sent();
 }
 
@@ -171,6 +199,8 @@ void Session::remedyReply(const QString& reply) {
         regenerate(reply);
     } else if (failed->failure.remedy == app::Remedy::UseCpu && !slot_.name().empty()) {
         chat_.continueOnCpu(transcript_.conversation(), failed->id);
+    } else if (failed->failure.remedy == app::Remedy::LessDetail && !slot_.name().empty()) {
+        chat_.retryWithLessDetail(transcript_.conversation(), failed->id);
     } else if (failed->failure.remedy == app::Remedy::LoadAnyway) {
         model_.retry();
         regenerate(reply);
@@ -190,11 +220,20 @@ void Session::apply(app::Remedy remedy) {
             slot_.setAvoidsGpus(true);
             model_.retry();
             break;
+        case app::Remedy::MoreContext:
         case app::Remedy::ChangeSettings: emit settingsNeeded(); break;
+        case app::Remedy::LessDetail:
         case app::Remedy::ChooseModel: emit modelNeeded(); break;
         case app::Remedy::Download: model_.downloadOriginal(); break;
         case app::Remedy::NewChat: open({}); break;
     }
+}
+
+bool Session::pasteAttachment() {
+    const QMimeData* data = QGuiApplication::clipboard()->mimeData();
+    if (data == nullptr || !Offering::pastesAsAttachment(*data)) return false;
+    pictures_.add(Offering::of(*data));
+    return true;
 }
 
 void Session::copy(const QString& text) const { QGuiApplication::clipboard()->setText(text); }

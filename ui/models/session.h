@@ -10,6 +10,7 @@
 #include "ui/models/discover.h"
 #include "ui/models/my_models.h"
 #include "ui/models/outlook.h"
+#include "ui/models/picture_advice.h"
 #include "ui/models/repository.h"
 #include "ui/models/settings_form.h"
 #include "ui/models/transcript.h"
@@ -34,6 +35,8 @@ class Session : public QObject {
     Q_PROPERTY(dray::ui::Repository* repository READ repository CONSTANT)
     Q_PROPERTY(dray::ui::MyModels* myModels READ myModels CONSTANT)
     Q_PROPERTY(dray::ui::AccessToken* token READ token CONSTANT)
+    Q_PROPERTY(dray::ui::DraftPictures* pictures READ pictures CONSTANT)
+    Q_PROPERTY(dray::ui::PictureAdvice* pictureAdvice READ pictureAdvice CONSTANT)
     Q_PROPERTY(QString conversation READ conversation NOTIFY conversationChanged)  // empty in a new chat
     Q_PROPERTY(QString title READ title NOTIFY changed)
     Q_PROPERTY(QString draft READ draft WRITE setDraft NOTIFY draftChanged)
@@ -57,6 +60,9 @@ public:
     Repository* repository() { return &repository_; }
     MyModels* myModels() { return &myModels_; }
     AccessToken* token() { return &token_; }
+    DraftPictures* pictures() { return &pictures_; }
+    PictureAdvice* pictureAdvice() { return &pictureAdvice_; }
+    const app::Attachments& attachments() const { return store_.attachments(); }
 
     QString conversation() const { return QString::fromStdString(transcript_.conversation()); }
     QString title() const;
@@ -70,7 +76,7 @@ public:
     Q_INVOKABLE void rename(const QString& conversation, const QString& title);
     Q_INVOKABLE void remove(const QString& conversation);
 
-    // Sends the draft. With no model chosen it stays, and `modelNeeded` is emitted.
+    // Sends the draft, once its pictures have been read. With no model chosen it stays, and `modelNeeded` is emitted.
     Q_INVOKABLE void send();
     Q_INVOKABLE void regenerate(const QString& reply);
     Q_INVOKABLE void stop();
@@ -85,6 +91,8 @@ public:
     Q_INVOKABLE void remedyReply(const QString& reply);
     Q_INVOKABLE void remedyModel();
 
+    // Attaches what the clipboard holds. False if that is for the message box to paste as text.
+    Q_INVOKABLE bool pasteAttachment();
     Q_INVOKABLE void copy(const QString& text) const;
     Q_INVOKABLE void copyDiagnostics();
     // Makes text of what the input method is composing.
@@ -102,12 +110,16 @@ signals:
     void tokenNeeded();
     void diagnosticsCopied();
     void fileDialogRequested();
+    void pictureDialogRequested();
+    void viewRequested(const QVariantList& pictures, int index);
+    void repositoryNeeded(const QString& name);
     void focusReturned();  // to the message box
 
 private:
     void apply(app::Remedy remedy);
     void applySettings();
     void connectLibrary();
+    void connectPictures();
     void release(const app::LocalModel& model, const std::function<void()>& then);
 
     Preferences preferences_;
@@ -128,7 +140,12 @@ private:
     Repository repository_;
     MyModels myModels_;
     AccessToken token_;
+    app::VisionCheck vision_;
+    DraftPictures pictures_;
+    PictureAdvice pictureAdvice_;
+    std::map<std::string, std::filesystem::path> projectors_;  // the choices that `vision_` knows of
     QHash<QString, QString> drafts_;
+    bool sendsOnceRead_ = false;
     QString awaitingModel_;  // a failed reply, to be tried again with the next model
     app::Worker worker_;
 };

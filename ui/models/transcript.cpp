@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ui/models/picture_entry.h"
 #include "ui/models/wording.h"
 
 namespace dray::ui {
@@ -144,12 +145,21 @@ void Transcript::replace(qsizetype first, qsizetype count, const Rows& rows) {
 }
 
 Transcript::Rows Transcript::rowsOf(const app::Message& message) const {
-    Rows rows = message.role == app::Role::Assistant
-                    ? replyRowsOf(message)
-                    : Rows{{.kind = User, .block = plainBlock(QString::fromStdString(message.text()))}};
+    Rows rows = message.role == app::Role::Assistant ? replyRowsOf(message) : questionRowsOf(message);
     const QString id = QString::fromStdString(message.id);
     for (TranscriptRow& row : rows) row.message = id;
     rows.first().first = true;
+    return rows;
+}
+
+Transcript::Rows Transcript::questionRowsOf(const app::Message& question) {
+    QVariantList pictures;
+    for (const app::Attachment& picture : question.pictures())
+        pictures << QVariant::fromValue(PictureEntry::of(picture));
+    const QString text = QString::fromStdString(question.text());
+    Rows rows;
+    if (!pictures.isEmpty()) rows << TranscriptRow{.kind = Pictures, .pictures = pictures};
+    if (rows.isEmpty() || !text.isEmpty()) rows << TranscriptRow{.kind = User, .block = plainBlock(text)};
     return rows;
 }
 

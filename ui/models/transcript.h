@@ -19,7 +19,20 @@ class Transcript : public QAbstractListModel {
     Q_PROPERTY(QString lastFailure READ lastFailure NOTIFY refreshed)
 
 public:
-    enum Kind { User, Reasoning, Paragraph, Heading, Code, TableHead, TableRow, Rule, Waiting, Failure, Footer };
+    enum Kind {
+        User,
+        Pictures,
+        Reasoning,
+        Paragraph,
+        Heading,
+        Code,
+        TableHead,
+        TableRow,
+        Rule,
+        Waiting,
+        Failure,
+        Footer
+    };
     Q_ENUM(Kind)
 
     Transcript(app::ConversationStore& store, const app::ChatService& chat, const app::ModelSlot& slot);
@@ -56,6 +69,7 @@ private:
     void refreshMessage(const app::Id& id);
     void replace(qsizetype first, qsizetype count, const Rows& rows);
     Rows rowsOf(const app::Message& message) const;
+    static Rows questionRowsOf(const app::Message& question);
     Rows replyRowsOf(const app::Message& reply) const;
     TranscriptRow reasoningRowOf(const app::Message& reply, bool thinking) const;
     TranscriptRow footerOf(const app::Message& reply) const;

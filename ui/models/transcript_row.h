@@ -8,7 +8,7 @@
 
 namespace dray::ui {
 
-// One row of a conversation on screen. A user's message is one; a reply is several.
+// One row of a conversation on screen. A user's message is one, and its pictures another; a reply is several.
 struct TranscriptRow {
     Q_GADGET
     QML_VALUE_TYPE(transcriptRow)
@@ -18,6 +18,7 @@ struct TranscriptRow {
     Q_PROPERTY(QVariant spans READ spans)
     Q_PROPERTY(QString text READ text)
     Q_PROPERTY(QVariantList cells READ cells)
+    Q_PROPERTY(QVariantList pictures MEMBER pictures)
     Q_PROPERTY(int quoteDepth READ quoteDepth)
     Q_PROPERTY(int quotesAbove MEMBER quotesAbove)
     Q_PROPERTY(int listDepth READ listDepth)
@@ -44,6 +45,7 @@ public:
     bool expanded = false;
     int version = 0;  // from 1
     int versions = 0;
+    QVariantList pictures;  // of PictureEntry
 
     QVariant spans() const { return QVariant::fromValue(block.spans); }
     QString text() const { return markdown::plainText(block.spans); }

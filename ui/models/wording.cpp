@@ -80,6 +80,9 @@ QString Wording::statistics(const app::Message& reply) {
     const app::Statistics& measured = reply.statistics;
     QStringList facts;
     if (const QString end = ending(reply.status); !end.isEmpty()) facts << end;
+    if (const int unseen = measured.unseenPictures; unseen > 0) {
+        facts << (unseen == 1 ? tr("Did not see the picture") : tr("Did not see the %1 pictures").arg(unseen));
+    }
     if (measured.generatedPerSecond > 0) facts << tr("%1 tokens/s").arg(figure(measured.generatedPerSecond));
     if (const size_t count = reply.tokens.size(); count > 0) {
         facts << (count == 1 ? tr("1 token") : tr("%L1 tokens").arg(count));
@@ -97,8 +100,16 @@ QString Wording::remedy(app::Remedy remedy) {
         case app::Remedy::UseCpu: return tr("Continue on the CPU");
         case app::Remedy::ChangeSettings: return tr("Change the settings");
         case app::Remedy::LoadAnyway: return tr("Load it anyway");
+        case app::Remedy::LessDetail: return tr("Use less detail");
+        case app::Remedy::MoreContext: return tr("Enlarge the context");
         default: return tr("Try again");
     }
+}
+
+QString Wording::pictureCost(const app::Attachment& picture, const app::Vision* vision) {
+    if (vision == nullptr || !vision->sees()) return tr("%1 × %2").arg(picture.size.width).arg(picture.size.height);
+    const PictureLayout layout = vision->layout(picture.size, picture.detail);
+    return tr("%1 × %2 · %3 tokens").arg(layout.seen.width).arg(layout.seen.height).arg(tokens(layout.rows()));
 }
 
 QString Wording::expectedSpeed(double tokensPerSecond) {
@@ -171,7 +182,30 @@ Wait Wording::waitForDownload(const hub::Progress& download) {
     return wait;
 }
 
+Wait Wording::waitForEncoding(const app::Encoding& encoding) {
+    Wait wait{.title = tr("Looking at the picture"),
+              .fraction = fractionOf(encoding.progress.done, encoding.progress.total)};
+    if (wait.fraction > 0) {
+        wait.detail = tr("%1%").arg(std::lround(100 * wait.fraction));
+        wait.timeLeft = timeLeft(static_cast<double>(encoding.clock.elapsed()) / 1000 * (1 / wait.fraction - 1));
+    }
+    return wait;
+}
+
+Wait Wording::waitForPictures(const app::Encodings& encodings) {
+    using State = app::Encoding::State;
+    const auto stateOf = [](const auto& encoding) { return encoding->state; };
+    const auto done = std::ranges::count(encodings, State::Done, stateOf);
+    if (done == std::ssize(encodings)) return {};
+    const auto running = std::ranges::find(encodings, State::Running, stateOf);
+    if (running == encodings.end()) return {.title = tr("Waiting to look at the picture")};
+    Wait wait = waitForEncoding(**running);
+    if (encodings.size() > 1) wait.title = tr("Looking at picture %1 of %2").arg(done + 1).arg(encodings.size());
+    return wait;
+}
+
 Wait Wording::waitForTurn(const app::Turn& turn, const ModelSlot& slot) {
+    if (turn.phase == app::Turn::Phase::Looking) return waitForPictures(turn.pictures);
     if (turn.phase == app::Turn::Phase::Waiting) {
         if (slot.state() == ModelSlot::State::Ready) return {.title = tr("Waiting for an earlier reply")};
         const Wait wait = waitForModel(slot);

@@ -29,6 +29,8 @@ public:
     // The line under a reply.
     static QString statistics(const app::Message& reply);
     static QString remedy(app::Remedy remedy);
+    // The size that a model sees and its tokens, or else the picture's own size.
+    static QString pictureCost(const app::Attachment& picture, const app::Vision* vision);
 
     static QString expectedSpeed(double tokensPerSecond);
     static QStringList gpusInUse(const Plan& plan);
@@ -41,6 +43,9 @@ public:
 
     static Wait waitForDownload(const hub::Progress& download);
     static Wait waitForModel(const app::ModelSlot& slot);
+    static Wait waitForEncoding(const app::Encoding& encoding);
+    // With no title once all are done.
+    static Wait waitForPictures(const app::Encodings& encodings);
     static Wait waitForTurn(const app::Turn& turn, const app::ModelSlot& slot);
 
 private:

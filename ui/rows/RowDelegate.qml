@@ -18,6 +18,7 @@ Item {
         case Transcript.TableRow: return 0;
         case Transcript.Heading:
         case Transcript.Rule: return 18;
+        case Transcript.User:
         case Transcript.Footer: return 8;
         default: return entry.marker ? 6 : 12;
         }
@@ -57,6 +58,14 @@ Item {
         When {
             holds: root.kind === Transcript.User
             UserBubble { width: body.width; entry: root.entry }
+        }
+        When {
+            holds: root.kind === Transcript.Pictures
+            SentPictures {
+                width: body.width
+                pictures: root.entry.pictures
+                onOpened: index => root.session.viewRequested(pictures, index)
+            }
         }
         When {
             holds: root.kind === Transcript.Reasoning

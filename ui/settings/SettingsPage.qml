@@ -65,6 +65,22 @@ Sheet {
             }
 
             Hairline { Layout.topMargin: 8; Layout.bottomMargin: 8 }
+            PlainText { text: detail.title; font: Theme.heading(2); Accessible.ignored: true }
+            Caption {
+                Layout.topMargin: -10
+                text: qsTr("More detail shows a model small print, and takes about four times the time and context for each step. Pictures already sent keep theirs.")
+                font: Theme.small
+            }
+            Segments {
+                id: detail
+                Layout.fillWidth: true
+                title: qsTr("Picture detail")
+                labels: [qsTr("Low"), qsTr("Medium"), qsTr("Full")]
+                place: root.session.preferences.pictureDetail
+                onPicked: place => root.session.preferences.pictureDetail = place
+            }
+
+            Hairline { Layout.topMargin: 8; Layout.bottomMargin: 8 }
             PlainText { text: idle.title; font: Theme.heading(2); Accessible.ignored: true }
             Caption {
                 Layout.topMargin: -10

@@ -17,11 +17,13 @@ Item {
     signal sidebarRequested
     signal panelRequested
 
-    // Typing after a click on a reply still goes to the message box.
+    // Typing or pasting after a click on a reply still goes to the message box.
     Keys.onPressed: event => {
         event.accepted = event.text > " " && event.key !== Qt.Key_Delete && !(event.modifiers & Qt.ControlModifier);
         if (event.accepted)
             box.type(event.text);
+        else if (event.matches(StandardKey.Paste))
+            box.paste();
     }
 
     Connections {
@@ -32,7 +34,12 @@ Item {
     }
 
     Shortcut { sequence: "Ctrl+M"; enabled: root.visible; onActivated: picker.open() }
-    Shortcut { sequence: "Esc"; enabled: root.session.busy && !picker.visible; onActivated: root.session.stop() }
+    Shortcut { sequence: "Ctrl+Shift+O"; enabled: root.visible; onActivated: root.session.pictureDialogRequested() }
+    Shortcut {
+        sequence: "Esc"
+        enabled: (root.session.busy || root.session.pictures.wait !== "") && !picker.visible
+        onActivated: root.session.busy ? root.session.stop() : root.session.pictures.stop()
+    }
 
     RowLayout {
         id: bar
@@ -147,6 +154,23 @@ Item {
             notice: true
             dismissible: true
             onDismissed: root.model.dismissNotice()
+        }
+        Banner {
+            Layout.fillWidth: true
+            visible: message !== ""
+            message: root.session.pictures.problem
+            dismissible: true
+            onDismissed: root.session.pictures.problem = ""
+        }
+        Banner {
+            Layout.fillWidth: true
+            visible: message !== ""
+            message: root.session.pictureAdvice.message
+            remedy: root.session.pictureAdvice.remedy
+            alternative: root.session.pictureAdvice.alternative
+            notice: !root.session.pictures.blocked
+            onRemedied: root.session.pictureAdvice.take(0)
+            onAlternativeTaken: root.session.pictureAdvice.take(1)
         }
         MessageBox {
             id: box

@@ -1,5 +1,6 @@
 import QtQuick
 import QtQuick.Controls.Basic
+import QtQuick.Layouts
 import Dray
 
 Rectangle {
@@ -7,6 +8,8 @@ Rectangle {
 
     required property Session session
     property int maximumLines: 8
+    readonly property DraftPictures pictures: session.pictures
+    readonly property bool hasPictures: pictures.entries.count > 0
 
     function takeFocus(): void {
         input.forceActiveFocus();
@@ -15,6 +18,12 @@ Rectangle {
     function type(text: string): void {
         takeFocus();
         input.insert(input.cursorPosition, text);
+    }
+
+    function paste(): void {
+        takeFocus();
+        if (!session.pasteAttachment())
+            input.paste();
     }
 
     function pressEnter(event: KeyEvent): void {
@@ -41,10 +50,19 @@ Rectangle {
         onPressed: root.takeFocus()
     }
 
+    DraftStrip {
+        id: strip
+        x: 12
+        y: 12
+        width: root.width - 24
+        visible: root.hasPictures
+        session: root.session
+    }
+
     Flickable {
         id: scroller
         x: 16
-        y: 14
+        y: root.hasPictures ? strip.y + strip.height + 12 : 14
         width: root.width - 20
         height: Math.min(input.implicitHeight, Math.ceil(root.maximumLines * metrics.height))
         boundsBehavior: Flickable.StopAtBounds
@@ -66,8 +84,13 @@ Rectangle {
             selectedTextColor: Theme.text
             placeholderTextColor: Theme.secondary
             placeholderText: root.session.model.downloading ? qsTr("Ask now, and the answer follows the download")
-                                                            : qsTr("Message")
+                                                            : qsTr("Message, or drop a picture")
             onTextChanged: root.session.draft = text
+            Keys.onPressed: event => {
+                event.accepted = event.matches(StandardKey.Paste);
+                if (event.accepted)
+                    root.paste();
+            }
             Keys.onReturnPressed: event => root.pressEnter(event)
             Keys.onEnterPressed: event => root.pressEnter(event)
             Keys.onTabPressed: nextItemInFocusChain().forceActiveFocus(Qt.TabFocusReason)
@@ -77,14 +100,39 @@ Rectangle {
 
     FontMetrics { id: metrics; font: Theme.body }
 
-    PlainText {
+    RowLayout {
+        anchors.left: parent.left
         anchors.right: action.left
+        anchors.leftMargin: 10
         anchors.rightMargin: 12
         anchors.verticalCenter: action.verticalCenter
-        text: root.session.contextUse
-        font: Theme.caption
-        color: Theme.secondary
-        Accessible.description: qsTr("Tokens of context in use")
+        spacing: 4
+
+        IconButton {
+            symbol: "picture"
+            text: qsTr("Attach pictures")
+            onClicked: root.session.pictureDialogRequested()
+        }
+        PlainText {
+            Layout.fillWidth: true
+            Layout.maximumWidth: Math.ceil(implicitWidth)
+            text: root.pictures.wait
+            font: Theme.caption
+            color: Theme.secondary
+        }
+        IconButton {
+            visible: root.pictures.wait !== ""
+            symbol: "stop"
+            text: qsTr("Stop looking")
+            onClicked: root.pictures.stop()
+        }
+        Item { Layout.fillWidth: true }
+        PlainText {
+            text: root.session.contextUse
+            font: Theme.caption
+            color: Theme.secondary
+            Accessible.description: qsTr("Tokens of context in use")
+        }
     }
 
     IconButton {
@@ -96,7 +144,7 @@ Rectangle {
         filled: true
         symbol: root.session.busy ? "stop" : "arrow-up"
         text: root.session.busy ? qsTr("Stop") : qsTr("Send")
-        enabled: root.session.busy || input.text.trim() !== ""
+        enabled: root.session.busy || (!root.pictures.blocked && (root.hasPictures || input.text.trim() !== ""))
         onClicked: root.session.busy ? root.session.stop() : root.session.send()
     }
 }

@@ -96,6 +96,32 @@ class ChatServiceTest : public QObject {
     Folder home_;
 
 private slots:
+    void theEncodingCacheChecksLengthsAndKeepsToItsSize() {
+        const Folder folder;
+        const Attachments attachments(folder / "h.sqlite");
+        const EncodingCache cache(attachments, 1000);  // for two
+        const Vision vision = fakeVision();
+        const EncodedPicture encoded{vision.layout({8, 8}, Detail::Low), std::vector(120, 1.5F)};
+        std::vector<Attachment> pictures;
+        for (const char* content : {"a", "b", "c"})
+            pictures.push_back({attachments.add(content).hash, "", {8, 8}, Detail::Low});
+        const auto fileOf = [&](size_t at) { return attachments.fileOf(pictures[at].hash, "fake-low.rows"); };
+        for (const size_t at : {0, 1}) {
+            cache.keep(pictures[at], vision, encoded);
+            std::filesystem::last_write_time(fileOf(at),
+                                             std::filesystem::last_write_time(fileOf(at)) - std::chrono::hours(2 - at));
+        }
+        QVERIFY(cache.find(pictures[0], vision)->rows == encoded.rows);
+        cache.keep(pictures[2], vision, encoded);
+        QVERIFY(cache.find(pictures[0], vision) && !cache.find(pictures[1], vision) && cache.find(pictures[2], vision));
+
+        Vision another = vision;
+        another.fingerprint = "another";
+        QVERIFY(!cache.find(pictures[0], another));
+        std::filesystem::resize_file(fileOf(0), 476);
+        QVERIFY(!cache.find(pictures[0], vision));
+    }
+
     void initTestCase() { qputenv("DRAY_HOME", home_.path().c_str()); }
 
     void aTurnIsStoredWithItsTokensAndStatistics() {
