@@ -1,5 +1,6 @@
-dray_test(markdown LINKS dray_markdown)
-dray_test(preferences LAUNCHER ${CMAKE_COMMAND} -E env QT_QPA_PLATFORM=offscreen LINKS dray_quick dray_quickplugin)
+dray_test(markdown SUITE ui LINKS dray_markdown)
+dray_test(preferences SUITE ui LAUNCHER ${CMAKE_COMMAND} -E env QT_QPA_PLATFORM=offscreen
+          LINKS dray_quick dray_quickplugin)
 
 dray_library(dray_test_user SOURCES user.cpp PUBLIC dray_local_engine dray_quick dray_quickplugin dray_test_support)
 target_compile_options(dray_test_user PRIVATE -O0)
@@ -16,12 +17,12 @@ else()
     list(APPEND display QT_QPA_PLATFORM=offscreen)
 endif()
 
-dray_test(window LAUNCHER ${display} LINKS dray_test_user dray_tiny_model)
-dray_test(pictures_window LAUNCHER ${display} LINKS dray_test_user dray_tiny_model)
-dray_test(settings_window LAUNCHER ${display} LINKS dray_test_user dray_tiny_model)
-dray_test(choosing_models LAUNCHER ${display} LINKS dray_test_user dray_tiny_model dray_fake_hub)
-dray_test(library_window LAUNCHER ${display} LINKS dray_test_user dray_tiny_model dray_fake_hub)
-dray_test(first_conversation LAUNCHER ${display} LABELS network LINKS dray_test_user CURL::libcurl)
+dray_test(window SUITE ui LAUNCHER ${display} LINKS dray_test_user dray_tiny_model)
+dray_test(pictures_window SUITE ui LAUNCHER ${display} LINKS dray_test_user dray_tiny_model)
+dray_test(settings_window SUITE ui LAUNCHER ${display} LINKS dray_test_user dray_tiny_model)
+dray_test(choosing_models SUITE ui LAUNCHER ${display} LINKS dray_test_user dray_tiny_model dray_fake_hub)
+dray_test(library_window SUITE ui LAUNCHER ${display} LINKS dray_test_user dray_tiny_model dray_fake_hub)
+dray_test(first_conversation SUITE ui LAUNCHER ${display} LABELS network LINKS dray_test_user CURL::libcurl)
 # Qt Test would end a slow download after five minutes.
 set_tests_properties(first_conversation PROPERTIES ENVIRONMENT QTEST_FUNCTION_TIMEOUT=590000
                                                    FIXTURES_REQUIRED real_seeing_model)

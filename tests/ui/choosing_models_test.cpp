@@ -8,6 +8,8 @@
 #include "tests/support/tiny_model.h"
 #include "tests/ui/user.h"
 
+namespace choosing_models_test {
+
 using namespace dray;
 using namespace dray::test;
 using namespace std::string_literals;
@@ -187,4 +189,7 @@ private slots:
 };
 
 QTEST_MAIN(ChoosingModelsTest)
+
+}  // namespace choosing_models_test
+
 #include "choosing_models_test.moc"

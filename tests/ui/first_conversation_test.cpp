@@ -6,6 +6,8 @@
 #include "tests/support/real_model.h"
 #include "tests/ui/user.h"
 
+namespace first_conversation_test {
+
 using namespace dray;
 using namespace dray::test;
 
@@ -119,4 +121,7 @@ private slots:
 };
 
 QTEST_MAIN(FirstConversationTest)
+
+}  // namespace first_conversation_test
+
 #include "first_conversation_test.moc"

@@ -5,6 +5,8 @@
 #include "tests/support/tiny_model.h"
 #include "tests/ui/user.h"
 
+namespace library_window_test {
+
 using namespace dray;
 using namespace dray::test;
 
@@ -158,4 +160,7 @@ private slots:
 };
 
 QTEST_MAIN(LibraryWindowTest)
+
+}  // namespace library_window_test
+
 #include "library_window_test.moc"

@@ -5,6 +5,8 @@
 
 #include "tests/support/property.h"
 
+namespace markdown_test {
+
 using namespace dray::markdown;
 using dray::test::holds;
 
@@ -133,4 +135,7 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(MarkdownTest)
+
+}  // namespace markdown_test
+
 #include "markdown_test.moc"

@@ -9,6 +9,8 @@
 #include "tests/support/fake_engine.h"
 #include "tests/ui/user.h"
 
+namespace pictures_window_test {
+
 using namespace dray;
 using namespace dray::test;
 namespace fs = std::filesystem;
@@ -308,4 +310,7 @@ private slots:
 };
 
 QTEST_MAIN(PicturesWindowTest)
+
+}  // namespace pictures_window_test
+
 #include "pictures_window_test.moc"

@@ -8,6 +8,8 @@
 #include "tests/support/patience.h"
 #include "tests/support/support.h"
 
+namespace preferences_test {
+
 using namespace dray::test;
 using dray::ui::Preferences;
 
@@ -59,4 +61,7 @@ private slots:
 };
 
 QTEST_MAIN(PreferencesTest)
+
+}  // namespace preferences_test
+
 #include "preferences_test.moc"

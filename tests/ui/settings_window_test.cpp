@@ -9,6 +9,8 @@
 #include "tests/support/tiny_model.h"
 #include "tests/ui/user.h"
 
+namespace settings_window_test {
+
 using namespace dray;
 using namespace dray::test;
 
@@ -226,4 +228,7 @@ private slots:
 };
 
 QTEST_MAIN(SettingsWindowTest)
+
+}  // namespace settings_window_test
+
 #include "settings_window_test.moc"

@@ -7,6 +7,8 @@
 #include "tests/support/tiny_model.h"
 #include "tests/ui/user.h"
 
+namespace window_test {
+
 using namespace dray;
 using namespace dray::test;
 
@@ -254,4 +256,7 @@ private slots:
 };
 
 QTEST_MAIN(WindowTest)
+
+}  // namespace window_test
+
 #include "window_test.moc"
