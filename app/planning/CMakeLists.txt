@@ -1,5 +1,3 @@
 dray_library(dray_planning SOURCES forecaster.cpp planning.cpp vision_check.cpp
              PUBLIC dray_chat dray_runtime PRIVATE dray_model_library)
 set_target_properties(dray_planning PROPERTIES AUTOMOC ON UNITY_BUILD ON)
-# It includes engine headers that Qt's `slots` macro would break.
-set_source_files_properties(planning.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
