@@ -18,10 +18,6 @@ namespace fs = std::filesystem;
 constexpr size_t kHashLength = 64;
 constexpr int kGuardMilliseconds = 5000;
 
-bool isHash(const std::string& name) {
-    return name.size() == kHashLength && name.find_first_not_of("0123456789abcdef") == std::string::npos;
-}
-
 // Null if it stays taken. Only the end of its process makes a lock stale.
 std::unique_ptr<QLockFile> lockAt(const fs::path& file, int milliseconds = 0) {
     auto lock = std::make_unique<QLockFile>(QString::fromStdString(file.string()));
@@ -43,14 +39,20 @@ std::vector<std::string> holdsIn(const fs::path& folder, const std::string& hash
 
 }  // namespace
 
+bool isAttachmentHash(const std::string& name) {
+    return name.size() == kHashLength && name.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
 void writeWhole(const fs::path& file, std::string_view content) {
     QSaveFile out(QString::fromStdString(file.string()));
-    if (out.open(QIODevice::WriteOnly) && out.write(content.data(), std::ssize(content)) >= 0 && out.commit()) return;
-    fail(Fault::Io, "Cannot write {}: {}.", file.string(), out.errorString().toStdString());
+    // When the disk fills, Qt writes less than it was given, and notes no error.
+    const QByteArrayView bytes(content);
+    if (out.open(QIODevice::WriteOnly) && out.write(bytes.data(), bytes.size()) == bytes.size() && out.commit()) return;
+    fail(Fault::Io, "Cannot write {}. Check its folder's permissions and the disk's free space.", file.string());
 }
 
 fs::path Attachments::fileOf(const std::string& hash, const std::string& name) const {
-    if (!isHash(hash)) fail(Fault::BadFile, "The history names an attachment that cannot exist.");
+    if (!isAttachmentHash(hash)) fail(Fault::BadFile, "The history names an attachment that cannot exist.");
     return folder_ / hash / name;
 }
 
@@ -69,7 +71,7 @@ Hold Attachments::add(std::string_view content) const {
 }
 
 void Attachments::discard(const std::string& hash, const std::function<bool()>& isUsed) const {
-    const auto alone = isHash(hash) ? guard(folder_) : nullptr;
+    const auto alone = isAttachmentHash(hash) ? guard(folder_) : nullptr;
     if (!alone) return;
     // In this order, because a message is saved before its hold is let go.
     const auto isLive = [this](const std::string& name) { return !lockAt(folder_ / "holds" / name); };

@@ -38,6 +38,8 @@ private:
     std::filesystem::path folder_;
 };
 
+bool isAttachmentHash(const std::string& name);
+
 // Writes all of it or nothing. Throws Error.
 void writeWhole(const std::filesystem::path& file, std::string_view content);
 

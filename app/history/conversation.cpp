@@ -7,16 +7,15 @@
 #include <unordered_set>
 #include <utility>
 
+#include "app/history/spellings.h"
+
 namespace dray::app {
 
 Id newId() { return QUuid::createUuid().toString(QUuid::WithoutBraces).toStdString(); }
 
 Time now() { return QDateTime::currentMSecsSinceEpoch(); }
 
-const char* nameOf(Role role) {
-    if (role == Role::System) return "system";
-    return role == Role::User ? "user" : "assistant";
-}
+std::string_view nameOf(Role role) { return spell(kRoles, role); }
 
 std::string Message::text(Part::Kind kind) const {
     std::string joined;
@@ -65,6 +64,12 @@ std::vector<const Message*> Conversation::childrenOf(const Id& parent) const {
     return children;
 }
 
+std::unordered_map<std::string_view, std::vector<const Message*>> Conversation::childrenByParent() const {
+    std::unordered_map<std::string_view, std::vector<const Message*>> children;
+    for (const Message& message : messages) children[message.parent].push_back(&message);
+    return children;
+}
+
 Id Conversation::newestUnder(const Id& message) const {
     std::unordered_set<std::string_view> below{message};
     std::string_view newest = message;
@@ -74,6 +79,11 @@ Id Conversation::newestUnder(const Id& message) const {
         below.insert(newest);
     }
     return Id(newest);
+}
+
+ConversationSummary summaryOf(const Conversation& conversation) {
+    return {conversation.id,     conversation.title,  conversation.updatedAt, std::ssize(conversation.messages),
+            conversation.pinned, conversation.folder, conversation.removedAt};
 }
 
 std::string titleFrom(std::string_view text) {

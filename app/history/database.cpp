@@ -3,6 +3,7 @@
 #include <sqlite3.h>
 
 #include <chrono>
+#include <fstream>
 
 #include "inference/core/error.h"
 
@@ -20,6 +21,33 @@ Database::Database(std::filesystem::path file) : file_(std::move(file)), connect
     check(result);
     sqlite3_busy_timeout(connection, kBusyMilliseconds);
     sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+}
+
+Database::~Database() {
+    const bool wasSealed = sealed();
+    idle_.clear();
+    connection_.reset();  // the last to close copies the log into the file
+    if (wasSealed && !sealed()) seal();
+}
+
+// The seal is an empty file that has the history's time of change.
+bool Database::sealed() const {
+    std::error_code absent;
+    const auto changed = std::filesystem::last_write_time(file_, absent);
+    return !absent && changed == std::filesystem::last_write_time(sealFile(), absent);
+}
+
+void Database::seal() const {
+    std::error_code ignored;  // without a seal, the next start is slower
+    if (!std::filesystem::exists(sealFile(), ignored)) std::ofstream(sealFile()).close();
+    // The kernel's own clock is coarse, and could give a later write the same time.
+    touch();
+    std::filesystem::last_write_time(sealFile(), std::filesystem::last_write_time(file_, ignored), ignored);
+}
+
+void Database::touch() const {
+    std::error_code ignored;
+    std::filesystem::last_write_time(file_, std::filesystem::file_time_type::clock::now(), ignored);
 }
 
 void Database::beginWriting() {
@@ -46,7 +74,9 @@ int64_t Database::integerOf(const char* sql) const {
 }
 
 void Database::transact(Access access, const std::function<void()>& work) const {
+    if (sqlite3_get_autocommit(connection_.get()) == 0) return work();
     execute(access == Access::Write ? "BEGIN IMMEDIATE" : "BEGIN");
+    const bool wasSealed = access == Access::Write && sealed();
     try {
         work();
         execute("COMMIT");
@@ -54,9 +84,14 @@ void Database::transact(Access access, const std::function<void()>& work) const 
         sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
         throw;
     }
+    if (access == Access::Read) return;
+    wasSealed ? seal() : touch();
 }
 
 void Database::failAsDamaged(std::string_view detail) const {
+    sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+    std::error_code ignored;
+    std::filesystem::remove(sealFile(), ignored);
     fail(Fault::BadFile,
          "The history in {} is damaged ({}). Dray has left it untouched: restore it from a backup, or move it away to "
          "start afresh.",
@@ -78,10 +113,19 @@ void Database::check(int result) const {
 }
 
 Database::Statement::Statement(const Database& database, const char* sql)
-    : database_(database), statement_(nullptr, sqlite3_finalize) {
+    : database_(database),
+      home_(database.idle_.try_emplace(sql, nullptr, sqlite3_finalize).first->second),
+      statement_(std::move(home_)) {
+    if (statement_) return;
     sqlite3_stmt* statement = nullptr;
     database.check(sqlite3_prepare_v2(database.connection_.get(), sql, -1, &statement, nullptr));
     statement_.reset(statement);
+}
+
+Database::Statement::~Statement() {
+    reset();
+    sqlite3_clear_bindings(statement_.get());
+    home_ = std::move(statement_);
 }
 
 void Database::Statement::reset() { sqlite3_reset(statement_.get()); }

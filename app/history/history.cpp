@@ -1,73 +1,34 @@
 #include "app/history/history.h"
 
 #include <QLockFile>
+#include <QScopeGuard>
 #include <QUrl>
 #include <algorithm>
-#include <array>
-#include <cstring>
 
+#include "app/history/json_fields.h"
+#include "app/history/part_json.h"
+#include "app/history/rows.h"
 #include "app/history/schema.h"
 #include "app/settings/folders.h"
-#include "app/settings/picture_detail.h"
 
 namespace dray::app {
 namespace {
-
-// In the order of their enumerations.
-constexpr auto kRoles = std::to_array<std::string_view>({"system", "user", "assistant"});
-constexpr auto kKinds = std::to_array<std::string_view>({"text", "reasoning", "picture"});
-constexpr auto kRemedies =
-    std::to_array<std::string_view>({"retry", "choose_model", "download", "new_chat", "use_cpu", "change_settings",
-                                     "load_anyway", "less_detail", "more_context"});
-constexpr auto kStatuses = std::to_array<std::string_view>(
-    {"complete", "streaming", "stopped", "interrupted", "max_tokens", "context_full", "failed"});
-
-template <typename Enum>
-std::string_view encode(std::span<const std::string_view> names, Enum value) {
-    return names[static_cast<size_t>(value)];
-}
-
-template <typename Enum>
-Enum decode(std::span<const std::string_view> names, const std::string& name) {
-    const auto found = std::find(names.begin(), names.end(), name);
-    return static_cast<Enum>(found == names.end() ? 0 : found - names.begin());
-}
-
-std::vector<Token> decodeTokens(const std::string& bytes) {
-    std::vector<Token> tokens(bytes.size() / sizeof(Token));
-    if (!tokens.empty()) std::memcpy(tokens.data(), bytes.data(), tokens.size() * sizeof(Token));
-    return tokens;
-}
-
-Message readMessage(const Database::Statement& row) {
-    return {.id = row.bytes(0),
-            .parent = row.bytes(1),
-            .role = decode<Role>(kRoles, row.bytes(2)),
-            .createdAt = row.integer(3),
-            .status = decode<Status>(kStatuses, row.bytes(4)),
-            .model = row.bytes(5),
-            .tokens = decodeTokens(row.bytes(6)),
-            .statistics = {static_cast<int>(row.integer(7)), row.real(8), row.real(9), row.real(10),
-                           static_cast<int>(row.integer(13))},
-            .failure = {row.bytes(11), decode<Remedy>(kRemedies, row.bytes(12))}};
-}
-
-Part readPart(const Database::Statement& row) {
-    const Size size{static_cast<int>(row.integer(4)), static_cast<int>(row.integer(5))};
-    return {decode<Part::Kind>(kKinds, row.bytes(0)),
-            row.bytes(1),
-            {row.bytes(2), row.bytes(3), size, detailNamed(row.bytes(6))}};
-}
 
 std::filesystem::path withFolderMade(const std::filesystem::path& file) {
     makeFolderFor(file);
     return std::filesystem::absolute(file);
 }
 
+std::vector<Part> partsIn(const std::string& column) {
+    return partsFrom(nlohmann::json::parse(column, nullptr, false));
+}
+
 }  // namespace
 
-History::History(const std::filesystem::path& file) : database_(withFolderMade(file)), attachments_(file) {
+History::History(const std::filesystem::path& file)
+    : database_(withFolderMade(file)), index_(database_), attachments_(file) {
     prepareSchema(database_);
+    changedElsewhere();
     markAbandonedReplies();
     // Never all that are unused: the history may be a new one, in place of one that is yet to be restored.
     for (const std::string& hash : attachments_.everHeld()) discardIfUnused(hash);
@@ -84,45 +45,66 @@ std::unique_ptr<QLockFile> History::tryToLock(const Id& reply) const {
 }
 
 void History::markAbandonedReplies() {
-    std::vector<Id> streaming;
-    for (auto rows = database_.prepare("SELECT id FROM messages WHERE status = 'streaming'"); rows.step();) {
-        streaming.push_back(rows.bytes(0));
+    std::map<int64_t, Id> streaming;
+    for (auto rows = database_.prepare("SELECT number, id FROM messages WHERE status = 'streaming'"); rows.step();) {
+        streaming[rows.integer(0)] = rows.bytes(1);
     }
-    auto mark = database_.prepare("UPDATE messages SET status = 'interrupted' WHERE id = ? AND status = 'streaming'");
-    for (const Id& reply : streaming) {
-        if (const auto lock = tryToLock(reply)) mark.bind(reply).step();
+    for (const auto& reply : streaming) {
+        const auto lock = tryToLock(reply.second);
+        if (!lock) continue;
+        together([&] {
+            database_.prepare("UPDATE messages SET status = 'interrupted' WHERE number = ? AND status = 'streaming'")
+                .bind(reply.first)
+                .step();
+            index_.noteMessage(reply.first, readParts(database_, reply.first));
+        });
     }
 }
 
-std::vector<ConversationSummary> History::list() const {
+std::vector<ConversationSummary> History::summaries(bool removed) const {
     auto rows = database_.prepare(R"(
-        SELECT id, title, updated_at, (SELECT count(*) FROM messages WHERE conversation = conversations.id)
-        FROM conversations ORDER BY updated_at DESC, rowid DESC)");
-    std::vector<ConversationSummary> summaries;
-    while (rows.step()) summaries.push_back({rows.bytes(0), rows.bytes(1), rows.integer(2), rows.integer(3)});
-    return summaries;
+        SELECT id, title, updated_at, messages, pinned, folder, removed_at FROM conversations
+        WHERE (removed_at != 0) = ? ORDER BY removed_at DESC, updated_at DESC, number DESC)");
+    std::vector<ConversationSummary> found;
+    for (rows.bind(removed); rows.step();) {
+        found.push_back({rows.bytes(0), rows.bytes(1), rows.integer(2), rows.integer(3), rows.integer(4) != 0,
+                         rows.bytes(5), rows.integer(6)});
+    }
+    return found;
 }
 
 std::optional<Conversation> History::load(const Id& conversation) const {
     std::optional<Conversation> loaded;
     database_.transact(Database::Access::Read, [&] {
-        auto head = database_.prepare("SELECT title, updated_at, leaf FROM conversations WHERE id = ?");
-        if (!head.bind(conversation).step()) return;
-        loaded = Conversation{conversation, head.bytes(0), head.integer(1), head.bytes(2)};
-
-        auto messages = database_.prepare(R"(
-            SELECT id, parent, role, created_at, status, model, tokens, prompt_tokens, first_token_seconds,
-                   reasoning_seconds, generated_per_second, failure, remedy, unseen_pictures
-            FROM messages WHERE conversation = ? ORDER BY number)");
-        auto parts = database_.prepare(
-            "SELECT kind, text, attachment, name, width, height, detail FROM parts WHERE message = ? ORDER BY "
-            "position");
-        for (messages.bind(conversation); messages.step();) {
-            Message& message = loaded->messages.emplace_back(readMessage(messages));
-            for (parts.bind(message.id); parts.step();) message.parts.push_back(readPart(parts));
-        }
+        std::optional<Head> head = readHead(database_, conversation);
+        if (!head) return;
+        head->conversation.messages = readMessages(database_, head->number);
+        loaded = std::move(head->conversation);
     });
     return loaded;
+}
+
+std::vector<ChatHit> History::search(std::string_view text, SearchLimits limits) const {
+    std::vector<ChatHit> hits;
+    database_.transact(Database::Access::Read, [&] { hits = index_.search(text, limits); });
+    return hits;
+}
+
+bool History::changedElsewhere() {
+    const int64_t version = database_.integerOf("PRAGMA data_version");
+    return std::exchange(dataVersion_, version) != version;
+}
+
+void History::together(const std::function<void()>& work) {
+    if (std::exchange(writing_, true)) return work();
+    const auto finish = qScopeGuard([this] {
+        writing_ = false;
+        index_.forgetNotes();
+    });
+    database_.transact(Database::Access::Write, [&] {
+        work();
+        index_.write();
+    });
 }
 
 void History::save(const Conversation& changes) {
@@ -130,61 +112,104 @@ void History::save(const Conversation& changes) {
     for (const Message& message : changes.messages) {
         if (message.status == Status::Streaming && !locks_[message.id]) locks_[message.id] = tryToLock(message.id);
     }
-    database_.transact(Database::Access::Write, [&] {
-        auto head = database_.prepare(R"(
-            INSERT INTO conversations (id, title, updated_at, leaf) VALUES (?1, ?2, ?3, ?4)
-            ON CONFLICT (id) DO UPDATE SET title = ?2, updated_at = ?3, leaf = ?4)");
-        head.bind(changes.id, changes.title, changes.updatedAt, changes.leaf).step();
-        for (const Message& message : changes.messages) saveMessage(changes.id, message);
+    together([&] {
+        const std::optional<Head> before = readHead(database_, changes.id);
+        const int64_t number = writeHead(database_, changes);
+        if (!before || before->conversation.title != changes.title) index_.noteTitle(number, changes.title);
+        if (!changes.folder.empty()) addFolder(changes.folder);
+        const std::vector<int64_t> rows = writeMessages(database_, number, changes.messages);
+        for (size_t at = 0; at < rows.size(); ++at) {
+            const Message& message = changes.messages[at];
+            if (message.status != Status::Streaming) index_.noteMessage(rows[at], message.parts);
+        }
+        auto count = database_.prepare(R"(
+            UPDATE conversations SET messages = (SELECT count(*) FROM messages WHERE conversation = ?1)
+            WHERE number = ?1)");
+        count.bind(number).step();
     });
     for (const Message& message : changes.messages) {
         if (message.status != Status::Streaming) locks_.erase(message.id);
     }
 }
 
-void History::saveMessage(const Id& conversation, const Message& message) {
-    auto row = database_.prepare(R"(
-        INSERT INTO messages (id, conversation, parent, role, created_at, status, model, tokens, prompt_tokens,
-                              first_token_seconds, reasoning_seconds, generated_per_second, failure, remedy,
-                              unseen_pictures)
-        VALUES (?1, ?2, nullif(?3, ''), ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)
-        ON CONFLICT (id) DO UPDATE SET status = ?6, model = ?7, tokens = ?8, prompt_tokens = ?9,
-            first_token_seconds = ?10, reasoning_seconds = ?11, generated_per_second = ?12, failure = ?13,
-            remedy = ?14, unseen_pictures = ?15)");
-    const Statistics& statistics = message.statistics;
-    row.bind(message.id, conversation, message.parent, encode(kRoles, message.role), message.createdAt,
-             encode(kStatuses, message.status), message.model, std::as_bytes(std::span(message.tokens)),
-             statistics.promptTokens, statistics.firstTokenSeconds, statistics.reasoningSeconds,
-             statistics.generatedPerSecond, message.failure.message, encode(kRemedies, message.failure.remedy),
-             statistics.unseenPictures);
-    row.step();
-
-    database_.prepare("DELETE FROM parts WHERE message = ?").bind(message.id).step();
-    auto part = database_.prepare("INSERT INTO parts (message, position, kind, text) VALUES (?, ?, ?, ?)");
-    auto attach = database_.prepare(R"(
-        UPDATE parts SET attachment = ?, name = ?, width = ?, height = ?, detail = ?
-        WHERE message = ? AND position = ?)");
-    for (size_t i = 0; i < message.parts.size(); ++i) {
-        part.bind(message.id, i, encode(kKinds, message.parts[i].kind), message.parts[i].text).step();
-        if (const auto& [hash, name, size, detail] = message.parts[i].attachment; !hash.empty()) {
-            attach.bind(hash, name, size.width, size.height, nameOf(detail), message.id, i).step();
-        }
-    }
+void History::amend(const Id& conversation, const Edit& edit) {
+    together([&] {
+        std::optional<Head> head = readHead(database_, conversation);
+        if (!head) return;
+        edit(head->conversation);
+        save(head->conversation);
+    });
 }
 
-void History::remove(const Id& conversation) {
-    std::vector<std::string> hashes;
-    auto attached = database_.prepare(R"(
-        SELECT DISTINCT attachment FROM messages JOIN parts ON parts.message = messages.id
-        WHERE conversation = ? AND attachment IS NOT NULL)");
-    for (attached.bind(conversation); attached.step();) hashes.push_back(attached.bytes(0));
-    database_.prepare("DELETE FROM conversations WHERE id = ?").bind(conversation).step();
+void History::purge(const Id& conversation) {
+    std::set<std::string> hashes;
+    together([&] {
+        const std::optional<Head> head = readHead(database_, conversation);
+        if (!head) return;
+        auto attached = database_.prepare(R"(
+            SELECT attachment FROM messages CROSS JOIN parts ON parts.message = messages.number
+            WHERE conversation = ? AND attachment IS NOT NULL)");
+        for (attached.bind(head->number); attached.step();) hashes.insert(attached.bytes(0));
+        index_.erase(head->number);
+        database_.prepare("DELETE FROM conversations WHERE number = ?").bind(head->number).step();
+    });
+    saveDraft(conversation, {});
     for (const std::string& hash : hashes) discardIfUnused(hash);
 }
 
+bool History::tidy() {
+    bool more = false;
+    together([&] { more = index_.tidy(); });
+    return more;
+}
+
+std::set<std::string> History::folders() const {
+    std::set<std::string> names;
+    for (auto rows = database_.prepare("SELECT name FROM folders"); rows.step();) names.insert(rows.bytes(0));
+    return names;
+}
+
+void History::addFolder(const std::string& name) {
+    together([&] { database_.prepare("INSERT OR IGNORE INTO folders VALUES (?)").bind(name).step(); });
+}
+
+void History::renameFolder(const std::string& from, const std::string& to) {
+    together([&] {
+        database_.prepare("DELETE FROM folders WHERE name = ?").bind(from).step();
+        database_.prepare("UPDATE conversations SET folder = ? WHERE folder = ?").bind(to, from).step();
+        if (!to.empty()) addFolder(to);
+    });
+}
+
+std::map<Id, Draft> History::drafts() const {
+    std::map<Id, Draft> found;
+    for (auto rows = database_.prepare("SELECT conversation, text, attachments FROM drafts"); rows.step();) {
+        found[rows.bytes(0)] = {rows.bytes(1), partsIn(rows.bytes(2))};
+    }
+    return found;
+}
+
+void History::saveDraft(const Id& conversation, const Draft& draft) {
+    std::vector<Part> former;
+    together([&] {
+        auto erase = database_.prepare("DELETE FROM drafts WHERE conversation = ? RETURNING attachments");
+        for (erase.bind(conversation); erase.step();) former = partsIn(erase.bytes(0));
+        if (draft == Draft()) return;
+        database_.prepare("INSERT INTO drafts VALUES (?, ?, ?)")
+            .bind(conversation, draft.text, dumped(toJson(draft.attachments)))
+            .step();
+    });
+    for (const Part& part : former) {
+        if (std::ranges::count(draft.attachments, part) == 0) discardIfUnused(part.attachment.hash);
+    }
+}
+
 void History::discardIfUnused(const std::string& hash) {
-    attachments_.discard(
-        hash, [&] { return database_.prepare("SELECT 1 FROM parts WHERE attachment = ?").bind(hash).step(); });
+    attachments_.discard(hash, [&] {
+        auto users = database_.prepare(
+            "SELECT 1 FROM parts WHERE attachment = ?1 UNION ALL SELECT 1 FROM drafts WHERE instr(attachments, ?1)");
+        return users.bind(hash).step();
+    });
 }
 
 }  // namespace dray::app

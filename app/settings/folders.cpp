@@ -26,6 +26,13 @@ fs::path historyFile() { return folderFor(QStandardPaths::GenericDataLocation) /
 
 fs::path settingsFile() { return folderFor(QStandardPaths::GenericConfigLocation) / "settings.json"; }
 
+bool isHistoryFile(const fs::path& file) {
+    std::error_code absent;
+    const std::string name = fs::canonical(file, absent).filename();
+    const std::string history = historyFile().filename();
+    return name == history || name.starts_with(history + '-');
+}
+
 fs::path stateFile(const std::string& name) {
     const fs::path folder = historyFile().parent_path();
     std::error_code ignored;

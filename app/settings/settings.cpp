@@ -59,6 +59,35 @@ QJsonArray listOf(const std::vector<fs::path>& paths) {
     return list;
 }
 
+void readPrompts(const QJsonObject& root, Settings& settings) {
+    const QJsonObject templates = root["chat_templates"].toObject();
+    for (const QString& model : templates.keys()) {
+        if (!templates[model].isString()) continue;
+        settings.chatTemplates[model.toStdString()] = templates[model].toString().toStdString();
+    }
+    const QJsonObject presets = root["presets"].toObject();
+    for (const QString& name : presets.keys()) {
+        if (name.isEmpty() || !presets[name].isObject()) continue;
+        const QJsonDocument preset(presets[name].toObject());
+        settings.presets[name.toStdString()] = preset.toJson(QJsonDocument::Compact).toStdString();
+    }
+    settings.defaultPreset = root["default_preset"].toString().toStdString();
+}
+
+void writePrompts(const Settings& settings, QJsonObject& root) {
+    QJsonObject templates;
+    for (const auto& [model, text] : settings.chatTemplates) {
+        templates[QString::fromStdString(model)] = QString::fromStdString(text);
+    }
+    root["chat_templates"] = templates;
+    QJsonObject presets;
+    for (const auto& [name, json] : settings.presets) {
+        presets[QString::fromStdString(name)] = QJsonDocument::fromJson(QByteArray::fromStdString(json)).object();
+    }
+    root["presets"] = presets;
+    root["default_preset"] = QString::fromStdString(settings.defaultPreset);
+}
+
 }  // namespace
 
 void Settings::chooseDownloadFolder(const fs::path& folder) {
@@ -77,6 +106,11 @@ void Settings::addModelPath(const fs::path& path) {
 ModelSettings Settings::ownSettingsOf(const std::string& model) const {
     const auto found = models.find(model);
     return found == models.end() ? ModelSettings() : found->second;
+}
+
+std::optional<std::string> Settings::chatTemplateOf(const std::string& model) const {
+    const auto found = chatTemplates.find(model);
+    return found == chatTemplates.end() ? std::nullopt : std::optional(found->second);
 }
 
 Settings loadSettings(const fs::path& file) {
@@ -109,6 +143,7 @@ Settings loadSettings(const fs::path& file) {
     for (const QString& name : projectors.keys()) {
         if (projectors[name].isString()) settings.projectors[name.toStdString()] = readPath(projectors[name]);
     }
+    readPrompts(root, settings);
     return settings;
 }
 
@@ -145,10 +180,13 @@ void saveSettings(const fs::path& file, const Settings& settings) {
     QJsonObject projectors;
     for (const auto& [name, path] : settings.projectors) projectors[QString::fromStdString(name)] = textOf(path);
     root["projectors"] = projectors;
+    writePrompts(settings, root);
 
     QSaveFile out(textOf(file));
-    if (out.open(QIODevice::WriteOnly) && out.write(QJsonDocument(root).toJson()) >= 0 && out.commit()) return;
-    fail(Fault::Io, "Cannot save the settings in {}: {}.", file.string(), out.errorString().toStdString());
+    const QByteArray text = QJsonDocument(root).toJson();
+    if (out.open(QIODevice::WriteOnly) && out.write(text) == text.size() && out.commit()) return;
+    fail(Fault::Io, "Cannot save the settings in {}. Check its folder's permissions and the disk's free space.",
+         file.string());
 }
 
 }  // namespace dray::app

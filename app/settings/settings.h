@@ -34,6 +34,9 @@ struct Settings {
     std::map<std::string, ModelSettings> models;  // by the name that each was chosen by
     int idleMinutes = 0;                          // before an unused model is unloaded; 0 is never
     Detail pictureDetail = Detail::Medium;
+    std::map<std::string, std::string> chatTemplates;  // that replace a model's own, by its name
+    std::map<std::string, std::string> presets;        // by name, each a ReplySettings as JSON
+    std::string defaultPreset;                         // for new chats; empty is none
 
     std::filesystem::path downloadFolder;  // laid out as a Hugging Face cache; empty for the standard one
     std::vector<std::filesystem::path> earlierDownloadFolders;
@@ -46,6 +49,7 @@ struct Settings {
     // Also brings back what was forgotten there.
     void addModelPath(const std::filesystem::path& path);
     ModelSettings ownSettingsOf(const std::string& model) const;
+    std::optional<std::string> chatTemplateOf(const std::string& model) const;
 
     bool operator==(const Settings&) const = default;
 };

@@ -2,7 +2,9 @@
 
 #include <thread>
 
+#include "app/history/schema.h"
 #include "inference/core/json.h"
+#include "tests/app/history/samples.h"
 #include "tests/support/support.h"
 
 namespace history_test {
@@ -11,34 +13,6 @@ using namespace dray::app;
 using namespace dray::test;
 
 namespace {
-
-Message said(const Id& id, const Id& parent, const std::string& text) {
-    return {.id = id, .parent = parent, .parts = {{Part::Kind::Text, text}}};
-}
-
-// q has the replies a and b, and the talk goes on under a.
-Conversation tree() {
-    const Message reply{.id = "b",
-                        .parent = "q",
-                        .role = Role::Assistant,
-                        .createdAt = 1'700'000'000'123,
-                        .parts = {{Part::Kind::Reasoning, "hm"}, {Part::Kind::Text, std::string("a\0b 😀", 8)}},
-                        .status = Status::Failed,
-                        .model = "Modèle",
-                        .tokens = {0, 7, 151'000},
-                        .statistics = {12, 0.25, 1.5, 38.5, 2},
-                        .failure = {"It broke.", Remedy::NewChat}};
-    return {"c",
-            "'); DROP TABLE parts; --",
-            5,
-            "b",
-            {said("q", "", "Why?"), said("a", "q", ""), reply, said("r", "a", "So?")}};
-}
-
-Conversation showing(const Id& id, const std::string& hash) {
-    const Part picture{Part::Kind::Picture, "", {hash, "模型.png", {640, 480}, dray::Detail::Full}};
-    return {id, "Look", 5, id + "q", {{.id = id + "q", .parts = {picture}}}};
-}
 
 void execute(const std::filesystem::path& file, const char* sql) {
     Database database(file);
@@ -60,15 +34,15 @@ private slots:
         QVERIFY(hash == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");  // from FIPS 180
         for (const char* id : {"one", "two"}) history.save(showing(id, hash));
         QVERIFY(history.load("one") == showing("one", hash));
-        history.remove("one");
+        history.purge("one");
         QVERIFY(dray::readTextFile(attachments.original(hash)) == "abc");
         {
             const Hold draft = attachments.add("abc");
-            history.remove("two");
+            history.purge("two");
             QVERIFY(std::filesystem::exists(attachments.original(hash)));
         }
         history.save(showing("three", hash));
-        history.remove("three");
+        history.purge("three");
         QVERIFY(!std::filesystem::exists(attachments.folder() / hash));
     }
 
@@ -82,14 +56,14 @@ private slots:
 
     void everyFieldComesBack() {
         const Folder folder;
-        History(folder / "new/history.sqlite").save(tree());
+        History(folder / "new/history.sqlite").save(sampleTree());
         const History history(folder / "new/history.sqlite");
-        QVERIFY(history.load("c") == tree());
+        QVERIFY(history.load("c") == sampleTree());
         QVERIFY(!history.load("other"));
     }
 
     void treesAreWalked() {
-        const Conversation conversation = tree();
+        const Conversation conversation = sampleTree();
         std::string branch;
         for (const Message* message : conversation.branchTo("r")) branch += message->id;
         QVERIFY(branch == "qar");
@@ -101,7 +75,7 @@ private slots:
     void theListCountsEveryBranch() {
         const Folder folder;
         History history(folder / "h");
-        history.save(tree());
+        history.save(sampleTree());
         history.save({"d", "Later", 9, "x", {said("x", "", "Hi")}});
         history.save({"c", "Renamed", 5, "r", {said("a", "q", "longer")}});
         const auto list = history.list();
@@ -111,25 +85,26 @@ private slots:
         QVERIFY(history.load("c")->messages[1].text() == "longer");
     }
 
-    void removalLeavesNoText() {
+    void purgingLeavesNoText() {
         const Folder folder;
         {
             History history(folder / "h");
-            history.save(tree());
+            history.save(sampleTree());
             history.save({"d", "Other", 9, "x", {said("x", "", "a secret")}});
-            history.remove("d");
+            history.purge("d");
+            while (history.tidy()) continue;
             QCOMPARE(history.list().size(), 1);
         }
-        QVERIFY(readFile(folder / "h").find("a secret") == std::string::npos);
-        QVERIFY(History(folder / "h").load("c") == tree());
+        QVERIFY(readFile(folder / "h").find("secret") == std::string::npos);
+        QVERIFY(History(folder / "h").load("c") == sampleTree());
     }
 
     void aFailedSaveChangesNothing() {
         const Folder folder;
         History history(folder / "h");
-        history.save(tree());
+        history.save(sampleTree());
         DRAY_VERIFY_ERROR(history.save({"c", "New", 6, "z", {said("y", "r", "1"), said("z", "none", "2")}}), "FOREIGN");
-        QVERIFY(history.load("c") == tree());
+        QVERIFY(history.load("c") == sampleTree());
     }
 
     void severalMayMakeTheFileAtOnce() {
@@ -159,7 +134,7 @@ private slots:
         const std::string_view kind = QTest::currentDataTag();
         const Folder folder;
         const auto file = folder / "h";
-        History(file).save(tree());
+        History(file).save(sampleTree());
         std::string bytes = readFile(file);
         if (kind == "newer") execute(file, "PRAGMA user_version = 99");
         if (kind == "foreign") execute(file, "PRAGMA application_id = 1");
@@ -170,6 +145,41 @@ private slots:
         const std::string before = readFile(file);
         DRAY_VERIFY_ERROR(History{file}, cause.toStdString());
         QVERIFY(readFile(file) == before);
+    }
+
+    void aFullDiskIsExplainedAndLosesNothing() {
+        const Folder folder;
+        History(folder / "h").save(sampleTree());
+        const std::string before = readFile(folder / "h");
+        {
+            Database database(folder / "h");
+            database.beginWriting();
+            database.execute("PRAGMA max_page_count = 1");  // SQLite then fails as it does on a full disk
+            const auto grow = [&] { database.execute("UPDATE parts SET text = hex(zeroblob(99999))"); };
+            DRAY_VERIFY_ERROR(database.transact(Database::Access::Write, grow), "is full. Free some space");
+        }
+        QVERIFY(readFile(folder / "h") == before);
+    }
+
+    void migrationsBackUpFirstAndHappenWhollyOrNotAtAll() {
+        const Folder folder;
+        const auto file = folder / "h";
+        History(file).save(sampleTree());
+        const auto migrate = [&](const std::vector<Migration>& migrations) {
+            Database database(file);
+            prepareSchema(database, migrations);
+        };
+        const Migration retitle = "UPDATE conversations SET title = 'Second'";
+        std::filesystem::create_directories(folder / "h.version-1/in the way");
+        DRAY_VERIFY_ERROR(migrate({retitle}), "is as it was");
+        std::filesystem::remove_all(folder / "h.version-1");
+        DRAY_VERIFY_ERROR(migrate({retitle, "no SQL"}), "from version 1 to 3, and is as it was");
+        QVERIFY(History(file).load("c") == sampleTree());
+
+        migrate({retitle});
+        QCOMPARE(Database(file).integerOf("SELECT title = 'Second' FROM conversations"), 1);
+        DRAY_VERIFY_ERROR(History{file}, "from a newer Dray (version 2");
+        QVERIFY(History(folder / "h.version-1").load("c") == sampleTree());
     }
 
     void titlesAreShort() {
