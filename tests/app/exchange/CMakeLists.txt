@@ -1,0 +1,1 @@
+dray_test(exchange SUITE app LINKS dray_exchange PkgConfig::ZIP)
