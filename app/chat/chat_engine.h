@@ -1,31 +1,19 @@
 #pragma once
 
+#include <memory>
 #include <string>
-#include <vector>
 
+#include "app/chat/prompter.h"
 #include "app/chat/vision.h"
-#include "inference/runtime/generate.h"
 #include "inference/runtime/model.h"
 
 namespace dray::app {
-
-struct PromptMessage {
-    Role role = Role::User;
-    std::string text;
-    std::vector<Attachment> pictures;  // before the text; GenerationSettings::pictures has their encodings
-
-    bool operator==(const PromptMessage&) const = default;
-};
-
-struct ChatRequest {
-    std::vector<PromptMessage> messages;  // the whole conversation, every time
-    GenerationSettings settings;
-};
 
 struct LoadedModel {
     ModelSummary summary;
     Plan plan;
     Vision vision;
+    std::shared_ptr<const Prompter> prompter;
 };
 
 // Whatever answers conversations. Calls block and throw Error; make them from one thread.

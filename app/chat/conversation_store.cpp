@@ -3,60 +3,23 @@
 #include <algorithm>
 
 namespace dray::app {
-namespace {
 
-constexpr int kSaveMilliseconds = 500;
-constexpr int kRetryMilliseconds = 3000;
-
-}  // namespace
-
-ConversationStore::ConversationStore(std::filesystem::path file) : file_(std::move(file)), attachments_(file_) {
+ConversationStore::ConversationStore(std::filesystem::path file) : attachments_(file), disk_(std::move(file)) {
     saveTimer_.setSingleShot(true);
     connect(&saveTimer_, &QTimer::timeout, this, &ConversationStore::saveChanges);
-
-    const auto showList = [this](const std::vector<ConversationSummary>& stored) {
-        list_.insert(list_.end(), stored.begin(), stored.end());  // after any that were begun meanwhile
-        listed_ = true;
-        emit listChanged();
-    };
-    worker_.run([this, showList] { worker_.deliver([showList, stored = history().list()] { showList(stored); }); },
-                [this, showList](const Failure& failure) {
-                    setProblem(failure.message);
-                    showList({});
-                });
+    connect(&disk_, &HistoryThread::retryDue, this, &ConversationStore::saveChanges);
+    connect(&disk_, &HistoryThread::changedElsewhere, this, &ConversationStore::refresh);
+    connect(&disk_, &HistoryThread::problemChanged, this, &ConversationStore::problemChanged);
+    refresh();
 }
 
 ConversationStore::~ConversationStore() {
     saveChanges();
-    for (auto& [conversation, hold] : holds_) release(std::move(hold));
-}
-
-History& ConversationStore::history() {
-    if (!history_) history_ = std::make_unique<History>(file_);
-    return *history_;
+    for (auto& [conversation, hold] : holds_) letGo(std::move(hold));
 }
 
 void ConversationStore::open(const Id& conversation) {
     withConversation(conversation, [](const Conversation&) {});
-}
-
-void ConversationStore::withConversation(const Id& conversation, const std::function<void(Conversation&)>& action) {
-    if (const auto found = open_.find(conversation); found != open_.end()) {
-        action(found->second);
-        return;
-    }
-    const auto arrive = [this, conversation, action](const std::optional<Conversation>& loaded) {
-        const auto isIt = [&](const ConversationSummary& summary) { return summary.id == conversation; };
-        if (!loaded) {
-            remove(conversation);  // another process deleted it
-        } else if (std::any_of(list_.begin(), list_.end(), isIt)) {
-            action(open_.try_emplace(conversation, *loaded).first->second);
-            emit conversationChanged(conversation);
-        }
-    };
-    worker_.run([this, conversation,
-                 arrive] { worker_.deliver([arrive, loaded = history().load(conversation)] { arrive(loaded); }); },
-                [this](const Failure& failure) { setProblem(failure.message); });
 }
 
 const Conversation* ConversationStore::find(const Id& conversation) const {
@@ -66,7 +29,10 @@ const Conversation* ConversationStore::find(const Id& conversation) const {
 
 Id ConversationStore::create(std::string title) {
     Id id = newId();
-    open_[id] = {.id = id, .title = std::move(title), .updatedAt = now()};
+    const Time time = now();
+    open_[id] = {
+        .id = id, .title = std::move(title), .updatedAt = time, .createdAt = time, .settings = unbegunSettings_};
+    setDraft({}, {});
     return id;
 }
 
@@ -81,8 +47,9 @@ Id ConversationStore::add(const Id& conversation, Id parent, std::vector<Message
         target.messages.push_back(std::move(message));
     }
     target.leaf = parent;
-    saveChanges();
-    relist(target);
+    markUnsaved(conversation, Save::Now);
+    index_.put(summaryOf(target));
+    emit listChanged();
     emit conversationChanged(conversation);
     return parent;
 }
@@ -94,89 +61,168 @@ void ConversationStore::update(const Id& conversation, const Id& message, Save s
     if (target == nullptr) return;
     change(*target);
     unsaved_[conversation].insert(message);
-    if (save == Save::Now) {
-        saveChanges();
-    } else if (!saveTimer_.isActive()) {
-        saveTimer_.start(kSaveMilliseconds);
-    }
+    markUnsaved(conversation, save);
     emit messageChanged(conversation, message);
 }
 
 void ConversationStore::showBranch(const Id& conversation, const Id& message) {
     withConversation(conversation, [this, message](Conversation& target) {
+        const Message* wanted = target.find(message);
+        if (wanted == nullptr || std::ranges::count(target.branchTo(target.leaf), wanted) > 0) return;
         target.leaf = target.newestUnder(message);
-        unsaved_.try_emplace(target.id);
-        saveChanges();
+        markUnsaved(target.id, Save::Now);
         emit conversationChanged(target.id);
     });
 }
 
+void ConversationStore::editInMemory(const Id& conversation, const Edit& change) {
+    lastChange_[conversation] = ++changes_;
+    if (const auto found = open_.find(conversation); found != open_.end()) {
+        change(found->second);
+    } else {
+        editsOnOpening_.emplace(conversation, change);
+    }
+    const ConversationSummary* listed = index_.find(conversation);
+    if (listed == nullptr) return;
+    Conversation head{.id = listed->id,
+                      .title = listed->title,
+                      .updatedAt = listed->updatedAt,
+                      .pinned = listed->pinned,
+                      .folder = listed->folder,
+                      .removedAt = listed->removedAt};
+    change(head);
+    ConversationSummary summary = summaryOf(head);
+    summary.messages = listed->messages;
+    if (summary != *listed) index_.put(summary);
+}
+
+void ConversationStore::edit(const Id& conversation, const Edit& change, Save save) {
+    editInMemory(conversation, change);
+    if (open_.contains(conversation)) return markUnsaved(conversation, save);
+    disk_.insist([conversation, change](History& history) { history.amend(conversation, change); });
+}
+
 void ConversationStore::rename(const Id& conversation, const std::string& title) {
-    withConversation(conversation, [this, title](Conversation& target) {
+    edit(conversation, [title](Conversation& target) {
         target.title = title;
-        unsaved_.try_emplace(target.id);
-        saveChanges();
-        relist(target);
+        target.titled = true;
     });
+    emit listChanged();
+}
+
+void ConversationStore::setPinned(const Id& conversation, bool pinned) {
+    edit(conversation, [pinned](Conversation& target) { target.pinned = pinned; });
+    emit listChanged();
+}
+
+void ConversationStore::moveToFolder(const Id& conversation, const std::string& folder) {
+    edit(conversation, [folder](Conversation& target) { target.folder = folder; });
+    emit listChanged();
+}
+
+void ConversationStore::addFolder(const std::string& name) {
+    if (name.empty() || !index_.folders.insert(name).second) return;
+    lastFolderChange_ = ++changes_;
+    disk_.insist([name](History& history) { history.addFolder(name); });
+    emit listChanged();
+}
+
+void ConversationStore::renameFolder(const std::string& from, const std::string& to) {
+    if (from.empty() || from == to) return;
+    disk_.insist([from, to](History& history) { history.renameFolder(from, to); });
+    lastFolderChange_ = ++changes_;
+    for (auto* summaries : {&index_.list, &index_.removed}) {
+        for (ConversationSummary& summary : *summaries) {
+            if (summary.folder != from) continue;
+            summary.folder = to;  // so that it stays where it is in the list
+            editInMemory(summary.id, [to](Conversation& target) { target.folder = to; });
+        }
+    }
+    if (!to.empty()) index_.folders.insert(to);
+    index_.folders.erase(from);
+    emit listChanged();
 }
 
 void ConversationStore::remove(const Id& conversation) {
-    worker_.run([this, conversation] { history().remove(conversation); },
-                [this](const Failure& failure) { setProblem(failure.message); });
-    while (auto held = holds_.extract(conversation)) release(std::move(held.mapped()));
-    unsaved_.erase(conversation);
-    open_.erase(conversation);
-    std::erase_if(list_, [&](const ConversationSummary& summary) { return summary.id == conversation; });
+    edit(conversation, [time = now()](Conversation& target) { target.removedAt = time; });
     emit listChanged();
+}
+
+void ConversationStore::restore(const Id& conversation) {
+    edit(conversation, [](Conversation& target) { target.removedAt = 0; });
+    emit listChanged();
+}
+
+void ConversationStore::purge(const Id& conversation) {
+    const Id id = conversation;  // NOLINT(performance-unnecessary-copy-initialization): it may lie in the index
+    disk_.insist([id](History& history) { history.purge(id); });
+    disk_.tidy();
+    while (auto held = holds_.extract(id)) letGo(std::move(held.mapped()));
+    lastChange_[id] = ++changes_;
+    unsaved_.erase(id);
+    open_.erase(id);
+    if (drafts_.contains(id)) drafts_[id] = {};
+    index_.erase(id);
+    emit listChanged();
+}
+
+const ReplySettings& ConversationStore::settingsOf(const Id& conversation) const {
+    static const ReplySettings unknown;
+    if (conversation.empty()) return unbegunSettings_;
+    const Conversation* found = find(conversation);
+    return found == nullptr ? unknown : found->settings;
+}
+
+void ConversationStore::setSettings(const Id& conversation, ReplySettings settings) {
+    if ((conversation.empty() || open_.contains(conversation)) && settings == settingsOf(conversation)) return;
+    if (conversation.empty()) {
+        unbegunSettings_ = std::move(settings);
+    } else {
+        edit(conversation, [settings](Conversation& target) { target.settings = settings; }, Save::Soon);
+    }
+    emit settingsChanged(conversation);
+}
+
+const Draft& ConversationStore::draftOf(const Id& conversation) const {
+    static const Draft none;
+    const auto found = drafts_.find(conversation);
+    return found == drafts_.end() ? none : found->second;
+}
+
+void ConversationStore::setDraft(const Id& conversation, Draft draft) {
+    if (draft == draftOf(conversation)) return;
+    drafts_[conversation] = std::move(draft);
+    unsavedDrafts_.insert(conversation);
+    saveSoon();
+}
+
+void ConversationStore::search(const std::string& text, std::function<void(std::vector<ChatHit>)> onHits) {
+    std::exchange(search_, {}).request_stop();
+    const std::stop_token stop = search_.get_token();
+    const auto answer = [stop, onHits = std::move(onHits)](std::vector<ChatHit> hits) {
+        if (!stop.stop_requested()) onHits(std::move(hits));
+    };
+    saveChanges();
+    disk_.read([stop, text](const History& history) { return history.search(stop.stop_requested() ? "" : text); },
+               answer, [answer] { answer({}); });
 }
 
 void ConversationStore::keep(const Id& conversation, Hold hold) { holds_.emplace(conversation, std::move(hold)); }
 
 void ConversationStore::release(Hold hold) {
-    worker_.run(
-        [this, held = std::make_shared<Hold>(std::move(hold))] {
-            held->lock.reset();
-            history().discardIfUnused(held->hash);
-        },
-        [](const Failure&) {});  // with no history to ask, the file stays
-}
-
-void ConversationStore::relist(const Conversation& conversation) {
-    std::erase_if(list_, [&](const ConversationSummary& summary) { return summary.id == conversation.id; });
-    const auto older = [&](const ConversationSummary& summary) { return summary.updatedAt <= conversation.updatedAt; };
-    list_.insert(std::find_if(list_.begin(), list_.end(), older),
-                 {conversation.id, conversation.title, conversation.updatedAt, std::ssize(conversation.messages)});
-    emit listChanged();
-}
-
-void ConversationStore::saveChanges() {
-    saveTimer_.stop();
-    for (const auto& [id, messages] : std::exchange(unsaved_, {})) {
-        const Conversation& whole = open_.at(id);
-        Conversation changes{whole.id, whole.title, whole.updatedAt, whole.leaf};
-        for (const Message& message : whole.messages) {
-            if (messages.contains(message.id)) changes.messages.push_back(message);
-        }
-        worker_.run(
-            [this, changes = std::move(changes)] {
-                history().save(changes);
-                worker_.deliver([this] { setProblem(""); });
-            },
-            [this, conversation = whole.id](const Failure& failure) { retryLater(conversation, failure); });
+    const auto isIt = [&](const Part& part) { return part.attachment.hash == hold.hash; };
+    for (const auto& [conversation, draft] : drafts_) {
+        if (std::ranges::any_of(draft.attachments, isIt)) return keep(conversation, std::move(hold));
     }
+    letGo(std::move(hold));
 }
 
-void ConversationStore::retryLater(const Id& conversation, const Failure& failure) {
-    setProblem(failure.message);
-    const Conversation* whole = find(conversation);
-    if (whole == nullptr) return;
-    // All of it: the disk may lack the parents of what failed.
-    for (const Message& message : whole->messages) unsaved_[conversation].insert(message.id);
-    saveTimer_.start(kRetryMilliseconds);
-}
-
-void ConversationStore::setProblem(const std::string& problem) {
-    if (std::exchange(problem_, problem) != problem) emit problemChanged();
+void ConversationStore::letGo(Hold hold) {
+    // With no history to ask, the file stays.
+    disk_.write([held = std::make_shared<Hold>(std::move(hold))](History& history) {
+        held->lock.reset();
+        history.discardIfUnused(held->hash);
+    });
 }
 
 }  // namespace dray::app

@@ -10,7 +10,7 @@ namespace {
 Remedy remedyFor(Fault fault) {
     switch (fault) {
         case Fault::Placeholder: return Remedy::Download;
-        case Fault::ContextFull: return Remedy::NewChat;
+        case Fault::ContextFull: return Remedy::MakeRoom;
         case Fault::DeviceLost: return Remedy::UseCpu;
         case Fault::Io:
         case Fault::Stopped: return Remedy::Retry;

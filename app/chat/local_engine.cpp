@@ -2,19 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/chat/local_prompter.h"
 #include "inference/runtime/encoder.h"
 
 namespace dray::app {
-namespace {
-
-Json contentOf(const PromptMessage& message) {
-    if (message.pictures.empty()) return message.text;
-    Json parts(message.pictures.size(), Json{{"type", "image"}});
-    if (!message.text.empty()) parts.push_back({{"type", "text"}, {"text", message.text}});
-    return parts;
-}
-
-}  // namespace
 
 LoadedModel LocalEngine::load(const std::string& model, const LoadSettings& settings, const Control& control) {
     unload();
@@ -22,7 +13,8 @@ LoadedModel LocalEngine::load(const std::string& model, const LoadSettings& sett
     const Model& loaded = sequence_->model();
     return {loaded.summary(), loaded.plan(),
             loaded.encoder() != nullptr ? Vision::through(loaded.encoder()->sight(), settings.projector)
-                                        : Vision{settings.projector, loaded.blindness()}};
+                                        : Vision{settings.projector, loaded.blindness()},
+            prompterOf(loaded.text())};
 }
 
 void LocalEngine::unload() { sequence_.reset(); }
@@ -34,12 +26,7 @@ EncodedPicture LocalEngine::encode(const Picture& picture, Detail detail, const 
 }
 
 Generation LocalEngine::reply(const ChatRequest& request, const ReplySink& sink, const Control& control) {
-    Json messages = Json::array();
-    for (const PromptMessage& message : request.messages) {
-        messages.push_back({{"role", nameOf(message.role)}, {"content", contentOf(message)}});
-    }
-    const Json variables = {{"messages", std::move(messages)}, {"add_generation_prompt", true}};
-    return generateReply(sequence(), variables, request.settings, sink, control);
+    return generateReply(sequence(), variablesOf(request), request.settings, sink, control);
 }
 
 Sequence& LocalEngine::sequence() {

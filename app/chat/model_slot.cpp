@@ -114,6 +114,7 @@ void ModelSlot::fetch(Asked asked, const std::stop_token& attempt) {
 void ModelSlot::loadFrom(const std::filesystem::path& path, const std::stop_token& attempt) {
     const auto report = [this, attempt](const Progress& progress) {
         engineThread_.deliverUnless(attempt, [this, progress] {
+            if (loading_.total == 0 || loading_.phase != progress.phase) loadingClock_.start();
             loading_ = progress;
             emit progressed();
         });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QElapsedTimer>
 #include <QObject>
 #include <memory>
 #include <stop_token>
@@ -32,6 +33,10 @@ public:
     const Progress& loading() const { return loading_; }         // while Loading
     const LoadedModel& model() const { return model_; }          // when Ready
     const Failure& failure() const { return failure_; }          // when Failed
+    // Since the present phase of the loading began.
+    double secondsLoading() const {
+        return loadingClock_.isValid() ? static_cast<double>(loadingClock_.elapsed()) / 1000 : 0;
+    }
     // No model is on its way into memory, or out of it.
     bool settled() const { return state_ != State::Loading && freeing_ == 0; }
 
@@ -80,6 +85,7 @@ private:
     State state_ = State::Unloaded;
     hub::Progress download_;
     Progress loading_;
+    QElapsedTimer loadingClock_;
     LoadedModel model_;
     Failure failure_;
     std::stop_source attempt_;

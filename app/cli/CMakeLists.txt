@@ -3,7 +3,7 @@ dray_library(dray_cli
                      input.cpp inspect.cpp interrupt.cpp list.cpp llama_spellings.cpp loading.cpp logits.cpp
                      npy_file.cpp plan.cpp pull.cpp run.cpp template.cpp terminal.cpp tokenize.cpp values.cpp
              PUBLIC dray_convert dray_reports dray_runtime Qt6::Core
-             PRIVATE dray_documents dray_history dray_model_library dray_models dray_pictures
+             PRIVATE dray_documents dray_exchange dray_model_library dray_models dray_pictures
                      CLI11::CLI11 PkgConfig::UTF8PROC)
 target_sources(dray_cli PRIVATE attachments.cpp encode.cpp pictures.cpp search.cpp)
 set_target_properties(dray_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -10,6 +10,7 @@
 #include "app/cli/llama_spellings.h"
 #include "app/cli/terminal.h"
 #include "app/cli/values.h"
+#include "app/settings/picture_detail.h"
 #include "downloader/text.h"
 
 namespace dray::cli {
@@ -23,9 +24,7 @@ constexpr const char* kModelHelp = "A .gguf file, a model's folder, or a Hub nam
 using Text = const std::string&;
 
 Detail readDetail(Text text) {
-    if (text == "low") return Detail::Low;
-    if (text == "medium") return Detail::Medium;
-    if (text == "full") return Detail::Full;
+    if (const Detail detail = app::detailNamed(text); text == app::nameOf(detail)) return detail;
     throw UsageError(fmt::format("--detail takes low, medium or full, not \"{}\".", text));
 }
 
@@ -47,6 +46,12 @@ public:
     template <typename Target>
     CLI::Option* text(Text names, Text kind, Text help, Target& target) const {
         return value(names, kind, help, [&target](Text text) { target = text; });
+    }
+
+    // The bare words, joined by spaces.
+    void words(Text help, std::string& target) const {
+        const auto addWord = [&target](Text word) { target += (target.empty() ? "" : " ") + word; };
+        value("TEXT", "", help, addWord)->expected(1, -1)->allow_extra_args()->required();
     }
 
     template <typename Target>
@@ -126,12 +131,7 @@ public:
         addLogits();
         addEncode();
         addConvert();
-        CLI::App* history = app_.add_subcommand("history", "The window's conversations");
-        history->callback([this] {
-            if (arguments_.command == nullptr) throw UsageError("history needs its subcommand: dray history list.");
-        });
-        addOutputFlags(Flags(history));
-        add(*history, "list", "List them, most recent first", historyListCommand);
+        addHistory();
         // Last, or the subcommands would inherit it.
         app_.footer("With no subcommand, Dray opens its window, or the terminal chat if there is no display.");
     }
@@ -235,11 +235,7 @@ private:
     void addSearch() {
         auto& search = arguments_.search;
         const Flags flags = add(app_, "search", "Search the Hugging Face Hub for models", searchCommand);
-        const auto addWord = [&text = search.query.text](Text word) { text += (text.empty() ? "" : " ") + word; };
-        flags.value("TEXT", "", "Words, owner/repo or a Hub URL", addWord)
-            ->expected(1, -1)
-            ->allow_extra_args()
-            ->required();
+        flags.words("Words, owner/repo or a Hub URL", search.query.text);
         flags.value("--sort", "ORDER", "downloads (the default), trending, likes or updated",
                     [&search](Text text) { search.query.order = readSearchOrder(text); });
         flags.flag("--vision", "Only models that see pictures", search.query.vision);
@@ -410,6 +406,27 @@ private:
         flags.flag("--widen", "Give INT4 matrices that type too, instead of Q4_0", settings.widens);
         flags.app()->get_option("--widen")->needs(type);
         flags.automatic("--threads,-t", "How many threads convert", settings.threads, 1, kMaxThreads);
+    }
+
+    void addHistory() {
+        auto& history = arguments_.history;
+        CLI::App& parent = *app_.add_subcommand("history", "The window's conversations");
+        parent.require_subcommand(0, 1);
+        parent.callback([this] {
+            if (arguments_.command == nullptr)
+                throw UsageError("history needs its subcommand: list, search, export or import.");
+        });
+        addOutputFlags(Flags(&parent));
+        add(parent, "list", "List them, most recent first", historyListCommand);
+        add(parent, "search", "List those with these words in the title or in one message", historySearchCommand)
+            .words("Words, or their beginnings; case and accents do not matter", history.text);
+        const Flags exporting = add(parent, "export", "Write them to a file", historyExportCommand);
+        exporting.text("FILE", "", "Markdown if it ends in .md, and otherwise JSON", history.file)->required();
+        exporting.value("--conversation", "ID", "Only this one; may be repeated",
+                        [&history](Text id) { history.conversations.push_back(id); });
+        add(parent, "import", "Add those of a file that are not here yet", historyImportCommand)
+            .text("FILE", "", "Dray's JSON, or ChatGPT's export: the ZIP or its conversations.json", history.file)
+            ->required();
     }
 
     CLI::App app_{"Dray runs language models on this machine.", "dray"};

@@ -67,6 +67,12 @@ struct Arguments {
         int limit = 20;
     } search;
 
+    struct {
+        std::string text;
+        std::string file;
+        std::vector<std::string> conversations;
+    } history;
+
     bool specialTokens = false;
     bool checksDevices = false;
     std::vector<uint64_t> imaginedGpus;  // their memory

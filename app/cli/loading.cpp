@@ -1,10 +1,10 @@
 #include "app/cli/loading.h"
 
 #include <chrono>
-#include <nlohmann/json.hpp>
 
 #include "app/cli/interrupt.h"
 #include "app/cli/terminal.h"
+#include "app/documents/template_file.h"
 #include "app/library/hub_access.h"
 #include "app/library/projectors.h"
 #include "app/reports/describe.h"
@@ -88,14 +88,9 @@ std::filesystem::path locateModel(const Arguments& arguments, Fetch fetch) {
 std::optional<std::string> readTemplateFile(const Arguments& arguments) {
     const std::filesystem::path file = arguments.templateFile;
     if (file.empty()) return std::nullopt;
-    std::string text = readTextFile(file);
+    std::string text = app::readTemplateFile(file);
     if (hub::trimmed(text).empty()) printMessage(fmt::format("Note: {} is empty.", file.string()));
-    if (hub::upperCase(file.extension().string()) != ".JSON") return text;
-    const auto document = parseJson<nlohmann::json>(text, file.string());
-    if (!document.contains("chat_template") || !document["chat_template"].is_string()) {
-        fail(Fault::BadTemplate, "{} has no \"chat_template\" text. Give a Jinja file.", file.string());
-    }
-    return document["chat_template"].get<std::string>();
+    return text;
 }
 
 LoadSettings loadSettingsFor(const Arguments& arguments) {

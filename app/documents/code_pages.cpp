@@ -76,7 +76,8 @@ std::string guessedEncoding(std::string_view sample) {
     const std::unique_ptr<uchardet, void (*)(uchardet_t)> detector(uchardet_new(), uchardet_delete);
     // It has no opinion on a handful of Chinese or Korean characters, unless they are repeated.
     for (size_t given = 0; given < 256; given += sample.size()) {
-        uchardet_handle_data(detector.get(), sample.data(), std::min(sample.size(), kSampleBytes));
+        const std::string_view opening = sample.substr(0, kSampleBytes);
+        uchardet_handle_data(detector.get(), opening.data(), opening.size());
     }
     uchardet_data_end(detector.get());
     const std::string name = uchardet_get_charset(detector.get());

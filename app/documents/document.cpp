@@ -5,6 +5,7 @@
 
 #include "app/documents/encodings.h"
 #include "app/documents/pdf.h"
+#include "app/settings/folders.h"
 #include "inference/core/error.h"
 #include "inference/core/units.h"
 #include "inference/platform/file.h"
@@ -90,6 +91,7 @@ std::string readDocumentFile(const std::filesystem::path& path) {
     if (type == std::filesystem::file_type::not_found) fail(Fault::BadRequest, "{} does not exist.", path.string());
     if (type == std::filesystem::file_type::directory)
         fail(Fault::BadRequest, "{} is a folder. Attach the files in it.", path.string());
+    if (isHistoryFile(path)) fail(Fault::BadRequest, "{} is a history. Attach an export of it.", path.string());
     try {
         const File file(path);
         refuseUnread(file.readText(0, kOpeningBytes), file.size(), path);

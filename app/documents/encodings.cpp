@@ -23,6 +23,11 @@ bool hasFewControls(std::string_view bytes) {
     return std::ranges::count_if(bytes, isForeignControl) <= std::ssize(bytes) / 100;
 }
 
+// In a short file, one stray control is more than a few.
+bool isUtf8WithAStray(std::string_view bytes) {
+    return bytes.size() >= 16 && std::ranges::count_if(bytes, isForeignControl) == 1 && convertFrom("UTF-8", bytes);
+}
+
 // Calls back with each character's bytes and code point, which is negative for a byte that is not UTF-8.
 template <typename Visit>
 void eachCharacter(std::string_view bytes, const Visit& visit) {
@@ -93,7 +98,7 @@ std::optional<std::string> fromMarked(std::string_view bytes) {
 
 std::string toUtf8(std::string_view bytes, const std::string& name) {
     std::optional<std::string> text = fromMarked(bytes);
-    const bool narrow = hasFewControls(bytes);
+    const bool narrow = hasFewControls(bytes) || isUtf8WithAStray(bytes);
     if (!text && !narrow) text = fromUnmarkedWide(bytes);
     if (text ? !hasFewControls(*text) : !narrow) fail(Fault::Unsupported, "{} is not text.", name);
 

@@ -21,7 +21,7 @@ QByteArrayList pagesOf(std::string_view bytes, const std::string& name) {
         fail(Fault::Io, "{} cannot be read, as the program {} is missing from beside Dray's own. Install Dray again.",
              name, kPdfProgram);
     }
-    process.write(bytes.data(), std::ssize(bytes));
+    process.write(bytes.data(), static_cast<qint64>(bytes.size()));
     process.closeWriteChannel();
     if (!process.waitForFinished(kPdfSeconds * 1000) && process.state() != QProcess::NotRunning) {
         process.kill();

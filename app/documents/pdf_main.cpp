@@ -24,8 +24,8 @@ PdfStatus printPages(QIODevice& input, QIODevice& output) {
     size_t printed = 0;
     for (int page = 0; page < document.pageCount(); ++page) {
         QString text = document.getAllText(page).text();
-        // PDFium has two marks for a hyphen that ended a line.
-        text.replace(QChar(0xFFFE), u'-').replace(QChar(2), u'-').replace(QChar(dray::app::kPageEnd), u'\n');
+        // PDFium has two marks for the hyphen of a word that was broken between lines.
+        text.remove(QChar(0xFFFE)).remove(QChar(2)).replace(QChar(dray::app::kPageEnd), u'\n');
         printed += output.write(text.trimmed().toUtf8() + dray::app::kPageEnd);
         if (printed > dray::app::kMaxDocumentTextBytes) return PdfStatus::TooLong;
     }

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 
+#include "app/chat/local_prompter.h"
 #include "app/chat/vision.h"
 #include "app/settings/model_settings.h"
 #include "inference/platform/machine.h"
@@ -26,6 +27,7 @@ struct Planning {
     std::function<Machine(const Control&)> survey = surveyThisMachine;
     std::function<ModelOutline(const std::filesystem::path&)> outline = outlineModel;
     std::function<Vision(const std::filesystem::path&)> vision = visionOfModel;
+    std::function<std::shared_ptr<const Prompter>(const std::filesystem::path&)> prompter = readPrompter;
 };
 
 // The machine as it will be once the model that has the plan `loaded` is unloaded.

@@ -28,7 +28,11 @@ public:
     std::atomic<bool> holdEncoding = false;
     std::atomic<int> encodingsBegun = 0;
     std::atomic<int> encodingsStopped = 0;
-    // Set it before a load.
+    std::atomic<bool> holdTitle = false;
+    std::atomic<int> titlesBegun = 0;
+    // Set these before a load.
+    std::vector<Thinking> thinkingChoices;
+    std::string title;  // that it gives when it is asked for one
     std::function<Plan(const PlanSettings&)> plan = [](const PlanSettings&) {
         return Plan{
             .context = 4096, .ramBytes = 1 << 30, .ramBudget = uint64_t{3} << 30, .totalRam = uint64_t{4} << 30};
@@ -45,10 +49,11 @@ public:
         const std::lock_guard lock(mutex_);
         error_ = Error(fault, message);
     }
-    std::vector<app::PromptMessage> lastPrompt() const {
+    app::ChatRequest lastRequest() const {
         const std::lock_guard lock(mutex_);
-        return lastPrompt_;
+        return lastRequest_;
     }
+    std::vector<app::PromptMessage> lastPrompt() const { return lastRequest().messages; }
     // For each picture of the last prompt, the colour of its top left pixel as 0xRRGGBB.
     std::vector<int> lastCorners() const {
         const std::lock_guard lock(mutex_);
@@ -61,6 +66,7 @@ public:
     void release() {
         holdLoading = false;
         holdReading = false;
+        holdTitle = false;
         holdEncoding = false;
         piecesAllowed = std::numeric_limits<int>::max();
         deaf = false;
@@ -72,7 +78,7 @@ private:
     mutable std::mutex mutex_;
     std::vector<ReplyEvent> pieces_{{ReplyEvent::Kind::Text, "Hello"}, {ReplyEvent::Kind::Text, " there."}};
     std::optional<Error> error_;
-    std::vector<app::PromptMessage> lastPrompt_;
+    app::ChatRequest lastRequest_;
     std::vector<int> lastCorners_;
     PlanSettings lastWishes_;
 };
@@ -86,6 +92,28 @@ inline app::Vision fakeVision() {
     };
     return {.layout = layout, .fingerprint = "fake", .width = 2};
 }
+
+// A message is a line, and a word a token. Another template stands before the lines, and is faulty if it has "{%".
+class FakePrompter : public app::Prompter {
+public:
+    explicit FakePrompter(std::vector<Thinking> thinking = {}) : thinking_(std::move(thinking)) {}
+
+    std::string text(const app::ChatRequest& request) const override {
+        std::string text = request.settings.chatTemplate.value_or("");
+        if (text.find("{%") != std::string::npos) fail(Fault::BadTemplate, "The chat template has an error at line 1.");
+        for (const auto& message : request.messages) text += fmt::format("{}:{}\n", nameOf(message.role), message.text);
+        return text;
+    }
+    int64_t count(const app::ChatRequest& request) const override {
+        return std::ranges::count_if(text(request), [](char c) { return c == ' ' || c == '\n'; });
+    }
+    app::PromptTraits traits(const std::optional<std::string>& /*chatTemplate*/) const override {
+        return {"{{ messages }}", thinking_, kDefaultSampling};
+    }
+
+private:
+    std::vector<Thinking> thinking_;
+};
 
 // Each piece of its script is one token, whose id is its place.
 class FakeEngine : public app::ChatEngine {
@@ -105,9 +133,12 @@ public:
         script_.loaded = true;
         app::Vision vision = script_.sees ? fakeVision() : app::Vision{.blindness = "It cannot see pictures."};
         vision.projector = settings.projector;
-        return {{.name = std::filesystem::path(model).stem().string(), .quantisation = "Q4_K_M"},
-                script_.plan(settings.plan),
-                vision};
+        const Plan plan = script_.plan(settings.plan);
+        context_ = plan.context;
+        return {{.name = std::filesystem::path(model).stem().string(), .quantisation = "Q4_K_M", .context = 32768},
+                plan,
+                vision,
+                std::make_shared<FakePrompter>(script_.thinkingChoices)};
     }
 
     EncodedPicture encode(const Picture& picture, Detail detail, const Control& control) override {
@@ -128,27 +159,39 @@ public:
     void unload() override { script_.loaded = false; }
 
     Generation reply(const app::ChatRequest& request, const ReplySink& sink, const Control& control) override {
+        if (request.forTitle) {
+            ++script_.titlesBegun;
+            holdWhile(control, [&] { return script_.holdTitle.load(); });
+            return {.text = script_.title};
+        }
         std::unique_lock lock(script_.mutex_);
-        script_.lastPrompt_ = request.messages;
+        script_.lastRequest_ = request;
         script_.lastCorners_.clear();
         for (const auto& picture : request.settings.pictures)
             script_.lastCorners_.push_back(static_cast<int>(picture->rows.back()));
         const std::vector<ReplyEvent> pieces = script_.pieces_;
         lock.unlock();
 
+        if (const int64_t tokens = FakePrompter().count(request); context_ > 0 && tokens >= context_) {
+            fail(Fault::ContextFull, "The prompt is {} tokens, and the context holds {}.", tokens, context_);
+        }
+        const GenerationSettings& settings = request.settings;
         Generation generation{.stop = StopReason::Stopped, .promptTokens = 40, .generationSeconds = 0.5};
         control.report({Progress::Phase::ReadingPrompt, 10, generation.promptTokens});
         holdWhile(control, [&] { return script_.holdReading.load(); });
         for (const ReplyEvent& piece : pieces) {
             const auto token = static_cast<Token>(generation.tokens.size());
-            holdWhile(control, [&] { return token >= script_.piecesAllowed; });
+            const bool thinks = piece.kind == ReplyEvent::Kind::Reasoning;
+            const auto hurried = [&] { return settings.answerNow.stop_requested(); };
+            holdWhile(control, [&] { return token >= script_.piecesAllowed && !hurried(); });
+            if (thinks && hurried()) continue;
             if (control.stop.stop_requested()) return generation;
             if (int at = token; script_.losesDeviceAt.compare_exchange_strong(at, -1)) {
                 throw BrokenReply({Fault::DeviceLost, "The GPU was lost."}, generation);
             }
-            (piece.kind == ReplyEvent::Kind::Text ? generation.text : generation.reasoning) += piece.text;
+            const std::string& whole = (thinks ? generation.reasoning : generation.text) += piece.text;
             generation.tokens.push_back(token);
-            if (generation.tokens.size() > request.settings.begun.size()) sink(piece);
+            if (whole.size() > (thinks ? settings.begunReasoning : settings.begunText).size()) sink(piece);
         }
         throwIfScripted();
         generation.stop = script_.ending;
@@ -169,6 +212,7 @@ private:
     }
 
     Script& script_;
+    int context_ = 0;
 };
 
 }  // namespace dray::test

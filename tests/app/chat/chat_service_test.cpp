@@ -3,9 +3,7 @@
 #include <QProcess>
 
 #include "app/settings/load_mark.h"
-#include "tests/support/fake_engine.h"
-#include "tests/support/patience.h"
-#include "tests/support/support.h"
+#include "tests/app/chat/services.h"
 
 namespace chat_service_test {
 
@@ -14,43 +12,6 @@ using namespace dray::app;
 using namespace dray::test;
 
 namespace {
-
-using Prompt = std::vector<PromptMessage>;
-
-struct Services {
-    explicit Services(const std::filesystem::path& file)
-        : slot(
-              std::make_unique<FakeEngine>(script), [](const std::string& name, const auto&) { return name; },
-              [](const auto&, const ModelSettings& settings, const auto&) {
-                  LoadSettings load{.plan = {.context = static_cast<int>(settings[Knob::Context])}};
-                  for (const ChosenDevice& device : settings.chosenDevices()) load.plan.devices.push_back(device.id);
-                  return load;
-              }),
-          store(file),
-          chat(store, slot) {
-        slot.choose("first.gguf");
-    }
-    ~Services() { script.deaf = false; }
-
-    const Message& last() const { return *store.find(id)->find(store.find(id)->leaf); }
-    void send(const std::string& text) { id = chat.send(id, text); }
-    bool settles() const {
-        return QTest::qWaitFor([this] { return !chat.busy(id); }, kPatience);
-    }
-    bool stopsMidReply() {
-        script.piecesAllowed = 1;
-        send("Hi");
-        const bool began = QTest::qWaitFor([this] { return last().text() == "Hello"; }, kPatience);
-        chat.stop(id);
-        return began;
-    }
-
-    Script script;
-    ModelSlot slot;
-    ConversationStore store;
-    ChatService chat;
-    Id id;
-};
 
 std::optional<Conversation> latestIn(const std::filesystem::path& file) {
     const History history(file);
@@ -282,12 +243,9 @@ private slots:
         services.id = latestIn(folder / "h")->id;
         services.store.open(services.id);
         DRAY_EVENTUALLY(services.store.find(services.id) != nullptr);
-        for (const char* model : {"other.gguf", "first.gguf"}) {
-            QVERIFY(services.last().text() == "Hello");  // the other model's tokens would mean something else
-            services.slot.choose(model);
-            services.chat.continueOnCpu(services.id, broken.id);
-            QVERIFY(services.settles());
-        }
+        services.chat.continueOnCpu(services.id, broken.id);
+        QVERIFY(services.settles());
+        QVERIFY(services.script.lastRequest().settings.begun == broken.tokens);
         QVERIFY(services.last().id == broken.id && services.last().status == Status::Complete);
         QVERIFY(services.last().text() == "Hello there." && services.last().tokens.size() == 2);
         QVERIFY(services.script.lastWishes().devices == std::vector<std::string>{"cpu"});
@@ -315,7 +273,7 @@ private slots:
         DRAY_EVENTUALLY(services.slot.state() == ModelSlot::State::Ready && !LoadMark::leftBehind("first.gguf"));
     }
 
-    void removingAConversationMidReplyLeavesNothing() {
+    void aConversationThatIsRemovedMidReplyStaysRemoved() {
         const Folder folder;
         {
             Services services(folder / "h");

@@ -369,6 +369,26 @@ private slots:
                  "[{\"id\":\"c\",\"title\":\"Tea \\\"é\\\"\",\"messages\":1}]\n");
     }
 
+    void importsSearchesAndExportsTheHistory() {
+        QCOMPARE(runDray({"history", "search", "tea", "--json"}).out, "[]\n");
+        const std::string trip = "[{\"id\":\"trip\",\"title\":\"Café trip\",\"messages\":5}]\n";
+        const Outcome imported = runDray({"history", "import", dataPath("exchange/chatgpt.json"), "--json"});
+        QCOMPARE(imported.out, trip);
+        DRAY_VERIFY_CONTAINS(imported.err, "1 added");
+        QCOMPARE(runDray({"history", "search", "paris", "NEAR", "--json"}).out, trip);  // in a branch that is not shown
+        DRAY_VERIFY_CONTAINS(runDray({"history", "search", "東京"}).out, "In 東京 😀");
+        QCOMPARE(runDray({"history", "search", "tea", "--json"}).out, "[]\n");
+
+        QCOMPARE(runDray({"history", "export", path("all.json"), "--json"}).out, trip);
+        DRAY_VERIFY_CONTAINS(runDray({"history", "import", path("all.json")}).err,
+                             "0 added, 0 updated, 1 already here");
+        QCOMPARE(runDray({"history", "export", path("one.md"), "--conversation", "trip"}).status, 0);
+        QVERIFY(readFile(path("one.md")).starts_with("# Café trip\n"));
+        VERIFY_FAILS(runDray({"history", "export", path("one.md"), "--conversation", "lost"}), "\"lost\"");
+        VERIFY_FAILS(runDray({"history", "import", path("one.md")}), "neither JSON nor a ZIP");
+        QCOMPARE(runDray({"history", "import"}).status, 2);
+    }
+
 private:
     std::string path(const std::string& name) const { return (*folder_ / name).string(); }
 

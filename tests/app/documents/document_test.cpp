@@ -77,6 +77,7 @@ private slots:
         QCOMPARE(readDocument("Grüße, schön, caf\xE9\n", "x"), "Grüße, schön, café\n");
         QCOMPARE(readDocument("\x1B[31mred\x1B[0m\f\r\n\x1A", "x"), "\x1B[31mred\x1B[0m\f\n");
         QCOMPARE(readDocument("# coding: iso-8859-2\n'\xE8'", "x"), "# coding: iso-8859-2\n'č'");
+        QCOMPARE(readDocument("a line with its end\n\0"s + "ok\n", "x"), "a line with its end\nok\n");
         QCOMPARE(readDocument("magic = '%PDF-1.4'", "x.py"), "magic = '%PDF-1.4'");
     }
 
@@ -89,6 +90,8 @@ private slots:
         const Folder folder;
         DRAY_VERIFY_ERROR(readDocumentFile(folder.path()), "is a folder");
         DRAY_VERIFY_ERROR(readDocumentFile("/dev/null"), "not a regular file");
+        writeFile(folder / "history.sqlite", "text");
+        DRAY_VERIFY_ERROR(readDocumentFile(folder / "history.sqlite"), "is a history");
         writeFile(folder / "long.log", "text");
         QCOMPARE(readDocumentFile(folder / "long.log"), "text");
         std::filesystem::resize_file(folder / "long.log", kMaxDocumentTextBytes + 1);
