@@ -1,3 +1,4 @@
+pragma ComponentBehavior: Bound
 import QtQuick
 import QtQuick.Controls.Basic
 import Dray
@@ -6,26 +7,23 @@ ApplicationWindow {
     id: root
 
     required property Session session
+    required property WindowPlace place
     readonly property bool narrow: width < Theme.foldWidth
     // In a narrow window the sidebar opens over the conversation, and only for a moment.
     property bool peeking: false
     readonly property bool sidebarShown: narrow ? peeking : session.preferences.sidebarOpen
-    readonly property real contentX: narrow ? 0 : sidebar.x + sidebar.width
+    readonly property real contentX: narrow ? 0 : sidebar.width + sidebar.anchors.leftMargin
     property string page // "library", "downloads" or "settings", in place of the conversation
     readonly property bool pageShown: page !== ""
-    property bool panelOpen: false
-    readonly property bool panelShown: panelOpen && !pageShown && session.model.name !== ""
+    property string panel // "model" or "chat", whose settings are beside the conversation
+    readonly property bool panelShown: !pageShown && (panel === "chat" || (panel === "model" && session.model.name !== ""))
     readonly property bool panelFloats: width - contentX - Theme.panelWidth < Theme.narrowestChat
 
     function showPage(name: string): void {
         page = name;
         peeking = false;
-        if (name === "library")
-            library.enter();
-        else if (name === "downloads")
-            downloads.forceActiveFocus();
-        else if (name === "settings")
-            settings.forceActiveFocus();
+        if (pageShown)
+            pages.enter();
         else
             session.focusReturned();
     }
@@ -34,13 +32,17 @@ ApplicationWindow {
         showPage(page === name ? "" : name);
     }
 
-    function showPanel(shown: bool): void {
+    function showPanel(name: string): void {
         page = "";
-        panelOpen = shown;
+        panel = name;
         if (panelShown)
-            panel.forceActiveFocus();
+            panels.enter(name);
         else
             session.focusReturned();
+    }
+
+    function togglePanel(name: string): void {
+        showPanel(panelShown && panel === name ? "" : name);
     }
 
     function toggleSidebar(): void {
@@ -58,6 +60,14 @@ ApplicationWindow {
     color: Theme.background
     font: Theme.label
     onNarrowChanged: peeking = false
+    onClosing: close => {
+        const guard = session.conversations.replying() ? quitGuard.item() as QuitGuard : null;
+        close.accepted = !guard || guard.agreed;
+        if (!close.accepted)
+            guard.ask();
+    }
+    LayoutMirroring.enabled: Application.layoutDirection === Qt.RightToLeft
+    LayoutMirroring.childrenInherit: true
 
     Binding {
         target: Theme
@@ -68,7 +78,7 @@ ApplicationWindow {
     Binding {
         target: root.session.outlook
         property: "watched"
-        value: root.page === "settings" || root.panelShown
+        value: root.page === "settings" || (root.panelShown && root.panel === "model")
     }
 
     Connections {
@@ -78,65 +88,60 @@ ApplicationWindow {
         function onLibraryNeeded(): void { root.showPage("library"); }
         function onTokenNeeded(): void {
             root.showPage("settings");
-            settings.askForToken();
+            pages.settingsPage().askForToken();
         }
         function onRepositoryNeeded(name: string): void {
             root.showPage("library");
-            library.take([name]);
+            pages.libraryPage().take([name]);
         }
-        function onViewRequested(pictures: var, index: int): void { viewer.show(pictures, index); }
-        function onSettingsNeeded(): void { root.showPanel(true); }
+        function onViewRequested(pictures: var, index: int): void { viewers.showPictures(pictures, index); }
+        function onSettingsNeeded(): void { root.showPanel("model"); }
     }
 
-    Shortcut { sequence: "Ctrl+N"; onActivated: root.session.open("") }
-    Shortcut { sequence: "Ctrl+B"; onActivated: root.toggleSidebar() }
-    Shortcut { sequence: "Ctrl+O"; onActivated: root.session.fileDialogRequested() }
-    Shortcut { sequence: "Ctrl+,"; onActivated: root.togglePage("settings") }
-    Shortcut { sequence: "Ctrl+L"; onActivated: root.togglePage("library") }
-    Shortcut { sequence: "Ctrl+J"; onActivated: root.togglePage("downloads") }
-    Shortcut { sequence: "Ctrl+Shift+M"; onActivated: root.showPanel(!root.panelShown) }
-    Shortcut { sequence: "Ctrl+Q"; onActivated: root.close() }
+    WindowCommands {
+        session: root.session
+        place: root.place
+        onPageToggled: name => root.togglePage(name)
+        onSidebarToggled: root.toggleSidebar()
+        onKeysRequested: sidebar.keysRequested()
+        onQuitRequested: root.close()
+    }
+    ChatCommands {
+        session: root.session
+        sidebar: sidebar
+        notices: notices
+        onSidebarNeeded: root.sidebarShown || root.toggleSidebar()
+    }
+    Command {
+        name: qsTr("Model settings")
+        group: Commands.models
+        sequence: "Ctrl+Shift+M"
+        onActivated: root.togglePanel("model")
+    }
+    Command { name: qsTr("Chat settings"); sequence: "Ctrl+Shift+S"; onActivated: root.togglePanel("chat") }
+    Command { name: qsTr("The exact prompt"); sequence: "Ctrl+Shift+X"; onActivated: viewers.showPrompt() }
 
     ChatPane {
         anchors.fill: parent
         anchors.leftMargin: root.contentX
-        anchors.rightMargin: root.panelFloats ? 0 : root.width - panel.x
+        anchors.rightMargin: root.panelFloats ? 0 : panels.width + panels.anchors.rightMargin
         visible: !root.pageShown
         session: root.session
         sidebarShown: root.sidebarShown
-        panelShown: root.panelShown
+        panel: root.panelShown ? root.panel : ""
         onSidebarRequested: root.toggleSidebar()
-        onPanelRequested: root.showPanel(!root.panelShown)
+        onPanelRequested: name => root.togglePanel(name)
     }
 
-    SettingsPage {
-        id: settings
+    Pages {
+        id: pages
         anchors.fill: parent
         anchors.leftMargin: root.contentX
-        visible: root.page === "settings"
         session: root.session
-        onCloseRequested: root.showPage("")
-    }
-
-    LibraryPage {
-        id: library
-        anchors.fill: parent
-        anchors.leftMargin: root.contentX
-        visible: root.page === "library"
-        session: root.session
+        page: root.page
         sidebarShown: root.sidebarShown
+        onPageRequested: name => root.showPage(name)
         onSidebarRequested: root.toggleSidebar()
-        onDownloadsRequested: root.showPage("downloads")
-        onCloseRequested: root.showPage("")
-    }
-
-    DownloadsPage {
-        id: downloads
-        anchors.fill: parent
-        anchors.leftMargin: root.contentX
-        visible: root.page === "downloads"
-        session: root.session
-        onCloseRequested: root.showPage("")
     }
 
     Rectangle {
@@ -151,23 +156,25 @@ ApplicationWindow {
                 if (root.peeking)
                     root.peeking = false;
                 else
-                    root.showPanel(false);
+                    root.showPanel("");
             }
         }
     }
 
-    ModelPanel {
-        id: panel
+    SidePanels {
+        id: panels
 
         property real opening: root.panelShown ? 1 : 0
 
-        x: root.width - Math.round(opening * width)
+        anchors.right: parent.right
+        anchors.rightMargin: Math.round(opening * width) - width
         width: Theme.panelWidth
         height: parent.height
         visible: opening > 0 || root.panelShown
         session: root.session
         floats: root.panelFloats
-        onCloseRequested: root.showPanel(false)
+        onCloseRequested: root.showPanel("")
+        onPromptRequested: viewers.showPrompt()
         onDefaultsRequested: root.showPage("settings")
 
         Behavior on opening { NumberAnimation { duration: Theme.quick; easing.type: Easing.OutCubic } }
@@ -175,33 +182,44 @@ ApplicationWindow {
 
     Sidebar {
         id: sidebar
-        x: root.sidebarShown ? 0 : -width
+        anchors.left: parent.left
+        anchors.leftMargin: root.sidebarShown ? 0 : -width
         width: Theme.sidebarWidth
         height: parent.height
-        visible: x > -width
+        visible: root.sidebarShown || anchors.leftMargin > -width
         session: root.session
         page: root.page
         onCloseRequested: root.toggleSidebar()
         onPageRequested: name => root.togglePage(name)
+        onDeleteRequested: conversation => notices.remove(conversation)
+        onDeletedRequested: (deletedDialog.item() as DeletedDialog).open()
+        onKeysRequested: (keysDialog.item() as KeysDialog).open()
 
-        Behavior on x { NumberAnimation { duration: Theme.quick; easing.type: Easing.OutCubic } }
+        Behavior on anchors.leftMargin { NumberAnimation { duration: Theme.quick; easing.type: Easing.OutCubic } }
     }
+
+    ChatNotices {
+        id: notices
+        anchors.horizontalCenter: pages.horizontalCenter
+        y: Theme.barHeight
+        width: Math.min(520, pages.width - 2 * Theme.gutter)
+        session: root.session
+    }
+
+    OnDemand { id: deletedDialog; DeletedDialog { deleted: root.session.conversations.deleted } }
+    OnDemand { id: keysDialog; KeysDialog {} }
+    OnDemand { id: quitGuard; QuitGuard { onQuitRequested: root.close() } }
 
     DropCover {
         anchors.fill: parent
-        draft: root.session.pictures
-        collects: library.visible
-        onCollected: urls => library.take(urls)
+        draft: root.session.attachments
+        collects: root.page === "library"
+        onCollected: urls => pages.libraryPage().take(urls)
         onDrafted: {
-            viewer.close();
+            viewers.close();
             root.showPage("");
         }
     }
 
-    PictureViewer {
-        id: viewer
-        width: root.width
-        height: root.height
-        onClosed: root.session.focusReturned()
-    }
+    Viewers { id: viewers; anchors.fill: parent; session: root.session }
 }

@@ -27,6 +27,11 @@ QtObject {
     readonly property color dangerTint: dark ? "#2C1F1E" : "#FBF0EE"
     readonly property color ram: dark ? "#7FA3DE" : "#4F78BD"
     readonly property color disk: dark ? "#E0AE55" : "#C98A1B"
+    readonly property color mark: dark ? "#33E0AE55" : "#33F0C040"
+    // Keywords, strings, numbers, comments, titles, types and deletions.
+    readonly property var syntax: dark
+        ? ["#D2A0E8", "#6FCBB4", "#E8AE72", "#8C9491", "#8DB2F0", "#7CC4DC", "#F0968B"]
+        : ["#8B3AA8", "#0F6B5C", "#A34A08", "#666E6B", "#2B5AAE", "#14688A", "#B03A2E"]
 
     readonly property string family: "Inter"
     readonly property font display: Qt.font({ family: family, pixelSize: 24, weight: Font.DemiBold })
@@ -63,6 +68,7 @@ QtObject {
     readonly property int quick: 120
     readonly property int hintDelay: 500
     readonly property int confirmation: 1500
+    readonly property int noticeTime: 10000
 
     // GPU, RAM and disk.
     function tier(index: int): color {

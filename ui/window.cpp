@@ -2,7 +2,10 @@
 
 #include <QApplication>
 #include <QFile>
+#include <cstdio>
+#include <cstdlib>
 
+#include "ui/desktop/single_window.h"
 #include "ui/main_window.h"
 
 namespace dray::ui {
@@ -23,8 +26,14 @@ int runWindow(int argc, char** argv, std::unique_ptr<app::ChatEngine> engine) {
     const QApplication application(argc, argv);
     QApplication::setApplicationName("Dray");
     QApplication::setDesktopFileName("dray");
+    SingleWindow single;
+    if (!single.claim()) {
+        std::fputs("Dray is already open, and its window was asked to come forward.\n", stderr);
+        return EXIT_SUCCESS;
+    }
     avoidEmulatedGraphics();
-    const MainWindow window(std::move(engine));
+    MainWindow window(std::move(engine));
+    single.onLaunch([&window] { window.comeForward(); });
     return QApplication::exec();
 }
 

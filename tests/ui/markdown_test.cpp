@@ -4,6 +4,8 @@
 #include <QTest>
 
 #include "tests/support/property.h"
+#include "ui/markdown/listing.h"
+#include "ui/markdown/stream.h"
 
 namespace markdown_test {
 
@@ -16,8 +18,8 @@ QString describe(const Spans& spans) {
     QString text;
     for (const Span& span : spans) {
         QString styles;
-        for (int bit = 0; bit < 4; ++bit) {
-            if ((span.style >> bit & 1) != 0) styles += "bisc"[bit];
+        for (int bit = 0; bit < 6; ++bit) {
+            if ((span.style >> bit & 1) != 0) styles += "biscmd"[bit];
         }
         if (!span.link.isEmpty()) styles += "@" + span.link;
         text += styles.isEmpty() ? span.text : "{" + styles + " " + span.text + "}";
@@ -42,7 +44,8 @@ rc::Gen<std::string> soup() {
     const auto piece = rc::gen::element<std::string>(
         "\n", "\n\n", " ", "    ", "word", "é😀", "*", "**", "_", "~~", "`", "```", "# ", "> ", "- ", "1. ", "- [x] ",
         "|", "\n|-|:-|\n", "|a|b|\n|---|--:|\n", "[", "](", ")", "![", "http://a.b", "javascript:x", "file:///x", "<b>",
-        "&#", "&amp;", ";", "\\", "---", "\r\n", "\t", "\xFF", std::string(1, '\0'));
+        "&#", "&amp;", ";", "\\", "---", "\r\n", "\t", "\xFF", std::string(1, '\0'), "$", "$$", "\\(", "\\)", "\\[",
+        "\\]", "x^2", "5", "\\begin{align}", "\\end{align}", "\uFDD0", "[a]: http://a.b\n", "[a]");
     return rc::gen::map(rc::gen::container<std::vector<std::string>>(piece), [](const auto& pieces) {
         std::string joined;
         for (const std::string& text : pieces) joined += text;
@@ -79,6 +82,13 @@ private slots:
         row("links", "[a](https://x.y/?p&amp;q) [b](file:///etc) [c](javascript:x)", {"P {@https://x.y/?p&q a} b c"});
         row("pictures", "![alt](http://x.y/i.png)", {"P {@http://x.y/i.png alt}"});
         row("prices", "Tea $3, cake $5", {"P Tea $3, cake $5"});
+        row("prices and formulas", R"(Tea $3, cake $5; $x^2$; \(y\); $\$2$)",
+            {R"(P Tea $3, cake $5; {m $x^2$}; {m \(y\)}; {m $\$2$})"});
+        row("no formulas", R"(US$ 4, $3-$5, $HOME/$USER, \[1\], `$a$`)", {"P US$ 4, $3-$5, $HOME/$USER, [1], {c $a$}"});
+        row("markup in a formula", "$a*b*c_1$ **$d$**", {"P {m $a*b*c_1$} {bm $d$}"});
+        row("displayed", "> \\[\n> a\n> - b\n> \\]", {">P {md \\[\na\n- b\n\\]}"});
+        row("a bar in a formula", "|a|\n|---|\n|$|x|$|", {"T |a", "R |{m $|x|$}"});
+        row("unfinished formula", "$$a+", {"P $$a+"});
     }
 
     void blocks() {
@@ -122,6 +132,46 @@ private slots:
             const QList<Block> blocks = parse(("~~~~~~~~~~~~\n" + code + "\n~~~~~~~~~~~~").toStdString());
             RC_ASSERT(blocks.size() == 1);
             RC_ASSERT(plainText(blocks[0].spans).toStdString() == code.toStdString());
+        }));
+    }
+
+    void aStreamGivesWhatTheWholeTextGives() {
+        QVERIFY(holds([] {
+            Stream stream;
+            std::string text;
+            for (int piece = 0; piece < 4; ++piece) {
+                text += *soup();
+                const std::string begun =
+                    text.substr(0, text.size() - *rc::gen::inRange<size_t>(0, std::min<size_t>(text.size(), 3) + 1));
+                RC_ASSERT(stream.parse(begun) == parse(begun));
+            }
+        }));
+    }
+
+    void aStreamSettlesItsFinishedBlocks() {
+        Stream stream;
+        stream.parse("One.\n\nTwo.\n\nThr");
+        QCOMPARE(stream.settledBytes(), size_t{12});
+    }
+
+    void aFormulaIsKeptExactly() {
+        QVERIFY(holds([] {
+            const auto piece =
+                rc::gen::element<QString>("*", "_", "|", "<b>", "&amp;", "[a](b)", "\\\\", "\\{", "x", " ");
+            QString formula = "\\(x";
+            for (const QString& text : *rc::gen::container<std::vector<QString>>(piece)) formula += text;
+            formula += "\\)";
+            const Spans spans = parse(("A " + formula + " b").toStdString()).first().spans;
+            RC_ASSERT(spans == (Spans{{"A "}, {formula, Span::Math}, {" b"}}));
+        }));
+    }
+
+    void aListingsPiecesMakeUpItsCode() {
+        QVERIFY(holds([] {
+            const QString code = QString::fromStdString(*soup()).repeated(*rc::gen::inRange(1, 30));
+            QStringList texts;
+            for (const Listing& piece : Listing::cut("c", code)) texts << piece.text();
+            RC_ASSERT(texts.join('\n') == code);
         }));
     }
 

@@ -1,7 +1,6 @@
-#include <QApplication>
 #include <QBuffer>
 #include <QClipboard>
-#include <QLineEdit>
+#include <QGuiApplication>
 #include <QMimeData>
 
 #include "app/settings/folders.h"
@@ -204,13 +203,8 @@ private slots:
     void picturesCanBePicked() {
         picture("a.png", kRed);
         picture("B.JPG", kBlue);
-        QVERIFY(user_->clicks("Attach pictures"));
-        QTRY_VERIFY_WITH_TIMEOUT(QApplication::activeModalWidget() != nullptr, kPatience);
-        auto* dialog = qobject_cast<QFileDialog*>(QApplication::activeModalWidget());
-        dialog->setDirectory(QString::fromStdString(home_->path().string()));
-        auto* names = dialog->findChild<QLineEdit*>("fileNameEdit");
-        names->setText("\"a.png\" \"B.JPG\"");
-        QTest::keyClick(names, Qt::Key_Return);
+        QVERIFY(user_->clicks("Attach pictures or files"));
+        QVERIFY(user_->picksFile(QString(R"("%1/a.png" "%1/B.JPG")").arg(home_->path().c_str())));
         QVERIFY(shows("View a.png", kRed) && shows("View B.JPG", kBlue));
     }
 
@@ -263,6 +257,7 @@ private slots:
         QVERIFY(user_->sees("Owl cannot see pictures.") && user_->clicks("Use its projector"));
         QTRY_COMPARE_WITH_TIMEOUT(script_->encodingsBegun.load(), 1, kPatience);
 
+        QVERIFY(user_->clicks("Remove red.png"));
         startBlind();
         user_->drops(picture("blue.png", kBlue));
         QVERIFY(user_->sees("Use Owl"));

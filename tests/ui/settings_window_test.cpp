@@ -1,4 +1,3 @@
-#include <QAccessible>
 #include <QClipboard>
 #include <QDir>
 #include <QGuiApplication>
@@ -39,23 +38,12 @@ class SettingsWindowTest : public QObject {
     bool seesPanel() {
         const auto slidIn = [this] {
             const QQuickItem* panel = user_->find("Model settings pane");
-            return panel != nullptr && panel->x() + panel->width() == user_->window().width();
+            return panel != nullptr && panel->mapToScene({}).x() + panel->width() == user_->window().width();
         };
         return QTest::qWaitFor(slidIn, kPatience) && user_->sees("~Memory: ");
     }
 
     bool opensPanel() { return user_->clicks("Model settings") && seesPanel(); }
-
-    // Tabs to a control, as someone with no mouse would.
-    bool reaches(const QString& name) {
-        for (int i = 0; i < 60; ++i) {
-            user_->window().grabWindow();  // lays everything out
-            const auto* focused = QAccessible::queryAccessibleInterface(user_->window().activeFocusItem());
-            if (focused != nullptr && focused->text(QAccessible::Name) == name) return user_->sees(name);
-            user_->presses(Qt::Key_Tab);
-        }
-        return false;
-    }
 
     std::unique_ptr<Folder> home_;
     std::unique_ptr<Script> script_;
@@ -83,7 +71,7 @@ private slots:
 
     void theForecastFollowsTheSlidersAndRefusesBeforeLoading() {
         QVERIFY(opensPanel() && user_->sees("About 70 tokens/s") && user_->sees("Big card: 6.0 of 6.0 GiB"));
-        QVERIFY(reaches("GPU offload"));
+        QVERIFY(user_->reaches("GPU offload"));
         user_->presses(Qt::Key_Left);
         QVERIFY(user_->sees("About 60 tokens/s") && user_->sees("Memory: 4.0 of 32.0 GiB") && user_->sees("5 layers"));
         user_->presses(Qt::Key_End);
@@ -97,7 +85,7 @@ private slots:
     }
 
     void onlyTheLatestChangeIsPlannedAndTheWindowGoesOn() {
-        QVERIFY(opensPanel() && reaches("GPU offload"));
+        QVERIFY(opensPanel() && user_->reaches("GPU offload"));
         machine_->holdPlanning = true;
         const int before = machine_->plans;
         for (int i = 0; i < 5; ++i) user_->presses(Qt::Key_Left);
@@ -108,9 +96,9 @@ private slots:
     }
 
     void aModelFollowsTheDefaultsUnlessItHasItsOwn() {
-        QVERIFY(user_->clicks("Settings") && user_->sees("~Memory: ") && reaches("Context size"));
+        QVERIFY(user_->clicks("Settings") && user_->sees("~Memory: ") && user_->reaches("Context size"));
         user_->presses(Qt::Key_End);
-        QVERIFY(reaches("Unload when idle: After 5 min"));
+        QVERIFY(user_->reaches("Unload when idle: After 5 min"));
         user_->presses(Qt::Key_Space);
         start();
         QCOMPARE(app::loadSettings(app::settingsFile()).idleMinutes, 5);
@@ -198,7 +186,7 @@ private slots:
         QVERIFY(user_->clicks("Load"));
         DRAY_EVENTUALLY(script_->loads == 2 && user_->find("Not loaded") && user_->find("Load"));
 
-        QVERIFY(reaches("Copy diagnostics"));
+        QVERIFY(user_->reaches("Copy diagnostics"));
         user_->presses(Qt::Key_Space);
         QVERIFY(user_->sees("Copied"));
         const std::string text = QGuiApplication::clipboard()->text().toStdString();
@@ -216,11 +204,11 @@ private slots:
         user_->window().resize(720, 480);
         DRAY_EVENTUALLY(user_->window().contentItem()->width() == 720);
         user_->presses(Qt::Key_M, Qt::ControlModifier | Qt::ShiftModifier);
-        QVERIFY(seesPanel() && reaches("Advanced"));
+        QVERIFY(seesPanel() && user_->reaches("Advanced"));
         user_->presses(Qt::Key_Space);
-        QVERIFY(reaches("Cache type: 16-bit"));
+        QVERIFY(user_->reaches("Cache type: 16-bit"));
         user_->presses(Qt::Key_Right);
-        QVERIFY(reaches("Threads"));
+        QVERIFY(user_->reaches("Threads"));
         user_->presses(Qt::Key_Home);
         QVERIFY(user_->clicks("Load") && user_->sees("Loaded on Big card"));
         QVERIFY(script_->lastWishes() == (PlanSettings{.threads = 1, .cacheType = CacheType::Q8}));

@@ -1,6 +1,9 @@
 #include "tests/ui/user.h"
 
 #include <QAccessible>
+#include <QApplication>
+#include <QClipboard>
+#include <QLineEdit>
 #include <QMimeData>
 #include <QRegularExpression>
 
@@ -17,11 +20,17 @@ bool onScreen(QQuickItem* item) {
     return !area.isEmpty();
 }
 
+bool ignored(const QQuickItem* item) {
+    return std::ranges::any_of(item->children(), [](const QObject* child) {
+        return child->inherits("QQuickAccessibleAttached") && child->property("ignored").toBool();
+    });
+}
+
 void collect(QQuickItem* item, std::vector<Named>& found) {
     if (!item->isVisible()) return;
     if (const QAccessibleInterface* accessible = QAccessible::queryAccessibleInterface(item)) {
         const QString name = accessible->text(QAccessible::Name);
-        if (!name.isEmpty() && onScreen(item)) found.emplace_back(name, item);
+        if (!name.isEmpty() && onScreen(item) && !ignored(item)) found.emplace_back(name, item);
     }
     QList<QQuickItem*> children = item->childItems();
     std::sort(children.begin(), children.end(), [](auto* a, auto* b) { return a->z() > b->z(); });
@@ -77,7 +86,7 @@ QPoint User::restingPlaceOf(const QString& name) {
         window().grabWindow();  // lays everything out
         const QQuickItem* item = find(name);
         if (item == nullptr || !item->isEnabled()) return false;
-        const QPoint centre = item->mapToScene(item->boundingRect().center()).toPoint();
+        const QPoint centre = item->mapToScene({item->width() / 2, item->height() / 2}).toPoint();
         return std::exchange(place, centre) == centre;
     };
     return waitUntil(rests, name, kPatience) ? place : QPoint();
@@ -85,8 +94,10 @@ QPoint User::restingPlaceOf(const QString& name) {
 
 bool User::pointsAt(const QString& name) {
     const QPoint place = restingPlaceOf(name);
-    if (!place.isNull()) QTest::mouseMove(&window(), place);
-    return !place.isNull();
+    if (place.isNull()) return false;
+    QTest::mouseMove(&window(), place + QPoint(1, 0));  // Qt drops a move to where the pointer last was
+    QTest::mouseMove(&window(), place);
+    return true;
 }
 
 bool User::clicks(const QString& name) {
@@ -95,6 +106,52 @@ bool User::clicks(const QString& name) {
     QTest::mouseMove(&window(), place);
     QTest::mouseClick(&window(), Qt::LeftButton, {}, place);
     return true;
+}
+
+bool User::dragsOnto(const QString& name, const QString& target) {
+    const QPoint from = restingPlaceOf(name);
+    const QPoint to = restingPlaceOf(target);
+    if (from.isNull() || to.isNull()) return false;
+    dragsMouse(from, to);
+    return true;
+}
+
+void User::dragsMouse(QPoint from, QPoint to) {
+    constexpr int kSteps = 8;
+    QTest::mousePress(&window(), Qt::LeftButton, {}, from);
+    for (int step = 1; step <= kSteps; ++step) QTest::mouseMove(&window(), from + (to - from) * step / kSteps, 20);
+    QTest::mouseRelease(&window(), Qt::LeftButton, {}, to);
+}
+
+bool User::reaches(const QString& name) {
+    for (int i = 0; i < 80; ++i) {
+        window().grabWindow();  // lays everything out
+        const auto* focused = QAccessible::queryAccessibleInterface(window().activeFocusItem());
+        if (focused != nullptr && focused->text(QAccessible::Name) == name) return sees(name);
+        presses(Qt::Key_Tab);
+    }
+    return false;
+}
+
+bool User::picksFile(const QString& names) {
+    if (!waitUntil([] { return QApplication::activeModalWidget() != nullptr; }, "a file dialog", kPatience))
+        return false;
+    auto* field = QApplication::activeModalWidget()->findChild<QLineEdit*>("fileNameEdit");
+    field->setText(names);
+    QTest::keyClick(field, Qt::Key_Return);
+    // With no window manager, nothing else gives the keyboard back.
+    window().requestActivate();
+    return QTest::qWaitForWindowActive(&window(), kPatience);
+}
+
+void User::replaces(const QString& text) {
+    presses(Qt::Key_A, Qt::ControlModifier);
+    types(text);
+}
+
+void User::pastes(const QString& text) {
+    QGuiApplication::clipboard()->setText(text);
+    presses(Qt::Key_V, Qt::ControlModifier);
 }
 
 void User::types(const QString& text) {

@@ -15,6 +15,7 @@ public:
     explicit User(std::unique_ptr<app::ChatEngine> engine, app::Planning planning = {});
 
     QQuickWindow& window() { return main_.window(); }
+    ui::Session& session() { return main_.session(); }
 
     // The topmost visible item whose accessible name is `name`, or contains it if it starts with "~". Null if none.
     QQuickItem* find(const QString& name);
@@ -23,10 +24,18 @@ public:
     [[nodiscard]] bool stopsSeeing(const QString& name, int milliseconds = kPatience);
     [[nodiscard]] bool clicks(const QString& name);
     [[nodiscard]] bool pointsAt(const QString& name);
+    [[nodiscard]] bool dragsOnto(const QString& name, const QString& target);
+    // By Tab, as someone with no mouse would.
+    [[nodiscard]] bool reaches(const QString& name);
+    // Types into the file dialog, once that is open.
+    [[nodiscard]] bool picksFile(const QString& names);
 
     void types(const QString& text);
     void presses(Qt::Key key, Qt::KeyboardModifiers modifiers = {});
     void sends(const QString& text);
+    void replaces(const QString& text);
+    void pastes(const QString& text);
+    void dragsMouse(QPoint from, QPoint to);
     void drops(const std::filesystem::path& file);
     void drags(const QMimeData& data);
     void letsGo(const QMimeData& data);

@@ -10,18 +10,21 @@ TextButton {
     required property string title
     required property var labels
     required property int place
+    property bool upwards: false
 
     signal picked(int place)
 
     text: labels[place] ?? ""
-    rightPadding: 28
+    leftPadding: mirrored ? 28 : 12
+    rightPadding: mirrored ? 12 : 28
     onClicked: menu.visible ? menu.close() : menu.open()
     Accessible.role: Accessible.ComboBox
     Accessible.name: title
     Accessible.description: text
 
     Icon {
-        x: root.width - width - 8
+        anchors.right: parent.right
+        anchors.rightMargin: 8
         anchors.verticalCenter: parent.verticalCenter
         name: "chevron-down"
         color: Theme.secondary
@@ -29,7 +32,7 @@ TextButton {
 
     Panel {
         id: menu
-        y: root.height + 4
+        y: root.upwards ? -height - 4 : root.height + 4
         width: Math.max(root.width, 180)
         padding: 6
         closePolicy: Popup.CloseOnEscape | Popup.CloseOnPressOutsideParent

@@ -8,8 +8,7 @@ Shortcut {
 
     required property string name
     property string group: Commands.conversation
-    // With `sequences`, say here how they read.
-    property string keys: nativeText
+    property string keys: sequences.length > 0 ? Array.from(sequences).join(", ") : nativeText
 
     Component.onCompleted: Commands.add(root)
     Component.onDestruction: Commands.remove(root)

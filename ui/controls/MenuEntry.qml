@@ -9,6 +9,8 @@ MenuItem {
     property string symbol
     property string aside // such as its shortcut
 
+    signal picked // once the menu has closed, and given up the keyboard
+
     implicitHeight: Theme.controlHeight
     padding: 0
     leftPadding: 10
@@ -16,9 +18,12 @@ MenuItem {
     opacity: enabled ? 1 : 0.45
     indicator: null
     arrow: null
+    onTriggered: closing.start()
     Accessible.role: Accessible.MenuItem
     Accessible.name: text
     Accessible.onPressAction: clicked()
+
+    Timer { id: closing; interval: 0; onTriggered: root.picked() }
 
     contentItem: RowLayout {
         spacing: 8

@@ -1,13 +1,16 @@
-pragma ComponentBehavior: Bound
 import QtQuick
 import Dray
 
-// Text that can be selected: Markdown spans, or a plain string. A link shows where it leads, and opens on a click.
+// Plain text that can be selected.
 TextEdit {
     id: root
 
-    property alias spans: writer.spans
-    property alias lineHeight: writer.lineHeight
+    property string spans
+    property real lineHeight: Theme.bodyLine
+
+    function write(): void {
+        LineSpacing.write(textDocument, spans, lineHeight);
+    }
 
     readOnly: true
     selectByMouse: true
@@ -17,30 +20,10 @@ TextEdit {
     color: Theme.text
     selectionColor: Theme.selection
     selectedTextColor: Theme.text
-    onLinkActivated: link => Qt.openUrlExternally(link)
+    onSpansChanged: write()
+    onLineHeightChanged: write()
     Accessible.role: Accessible.StaticText
-    Accessible.name: writer.text
+    Accessible.name: spans
 
-    SpanWriter {
-        id: writer
-        document: root.textDocument
-        lineHeight: Theme.bodyLine
-        codeFont: Theme.code
-        codeBackground: Theme.tint
-        linkColor: Theme.accent
-    }
-
-    HoverHandler {
-        cursorShape: root.hoveredLink ? Qt.PointingHandCursor : Qt.IBeamCursor
-    }
-
-    When {
-        holds: root.hoveredLink !== ""
-
-        Item {
-            anchors.fill: root
-
-            Hint { visible: true; delay: 0; text: root.hoveredLink }
-        }
-    }
+    HoverHandler { cursorShape: Qt.IBeamCursor }
 }

@@ -26,14 +26,16 @@ ListView {
     // Qt 6.4 cannot make these two in a file whose components are bound.
     footer: Item { height: 16 }
     section.delegate: PlainText {
-        required property string section
-
+        width: parent?.width ?? 0
         leftPadding: 20
+        rightPadding: 20
         topPadding: 18
         bottomPadding: 6
-        text: section
+        // As a required property, Qt 6.4 would leave it stale in a heading that it reuses.
+        text: section // qmllint disable unqualified
         font: Theme.section
         color: Theme.secondary
+        horizontalAlignment: Text.AlignLeft
     }
 
     ScrollBar.vertical: ThinScrollBar {

@@ -24,8 +24,8 @@ Flickable {
         let above = focused;
         while (above && above !== contentItem)
             above = above.parent;
-        if (above && control && control.visualFocus)
-            reveal(control, 32);
+        if (above && (control ? control.visualFocus : focused.height < height / 2))
+            reveal(focused, 32);
     }
 
     clip: true

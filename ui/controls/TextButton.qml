@@ -38,6 +38,7 @@ AbstractButton {
             text: root.text
             font: root.font
             color: root.ink
+            horizontalAlignment: Text.AlignLeft
             Accessible.ignored: true
         }
         PlainText {

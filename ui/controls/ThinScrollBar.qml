@@ -10,6 +10,7 @@ ScrollBar {
     visible: size > 0 && size < 0.999
     hoverEnabled: true
     background: null
+    Accessible.name: qsTr("Scroll bar")
 
     contentItem: Rectangle {
         implicitWidth: 6

@@ -14,8 +14,9 @@ Panel {
     padding: 20
     modal: true
 
-    contentItem: ColumnLayout {
+    contentData: ColumnLayout {
         id: column
+        anchors.fill: parent
         spacing: 8
         Accessible.role: Accessible.Dialog
         Accessible.name: root.title

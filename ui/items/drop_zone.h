@@ -2,7 +2,7 @@
 
 #include <QQuickItem>
 
-#include "ui/models/draft_pictures.h"
+#include "ui/models/draft_attachments.h"
 
 namespace dray::ui {
 
@@ -10,7 +10,7 @@ namespace dray::ui {
 class DropZone : public QQuickItem {
     Q_OBJECT
     QML_ELEMENT
-    Q_PROPERTY(dray::ui::DraftPictures* draft MEMBER draft_ REQUIRED)
+    Q_PROPERTY(dray::ui::DraftAttachments* draft MEMBER draft_ REQUIRED)
     Q_PROPERTY(bool collects MEMBER collects_ NOTIFY changed)  // all that does not seem a picture goes to `collected`
     Q_PROPERTY(bool hovered MEMBER hovered_ NOTIFY changed)
     Q_PROPERTY(bool picture MEMBER picture_ NOTIFY changed)  // is what hovers, by the look of it
@@ -30,7 +30,7 @@ protected:
     void dropEvent(QDropEvent* event) override;
 
 private:
-    DraftPictures* draft_ = nullptr;
+    DraftAttachments* draft_ = nullptr;
     bool collects_ = false;
     bool hovered_ = false;
     bool picture_ = false;

@@ -55,8 +55,6 @@ Sheet {
     titled: false
     color: Theme.background
 
-    Shortcut { sequence: "Ctrl+Tab"; enabled: root.visible; onActivated: root.showTab(!root.mine) }
-
     Connections {
         target: root.session.myModels
         function onRemoved(): void { root.showTab(root.mine); }

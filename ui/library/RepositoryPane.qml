@@ -139,14 +139,28 @@ DetailPane {
 
         Hairline { width: root.columnWidth }
         PlainText { topPadding: 20; text: qsTr("About this model"); font: Theme.strong }
-        Repeater {
-            id: blocks
+        SelectionLayer {
+            id: selection
+            width: root.columnWidth
+            height: card.height
             model: root.repository.card
+            viewport: root
+            onScrollRequested: pixels => root.scrollTo(root.contentY + pixels)
 
-            RowDelegate {
-                width: root.columnWidth
-                session: root.session
-                columnWidth: root.columnWidth
+            Column {
+                id: card
+
+                Repeater {
+                    id: blocks
+                    model: root.repository.card
+
+                    RowDelegate {
+                        width: root.columnWidth
+                        session: root.session
+                        area: selection
+                        columnWidth: root.columnWidth
+                    }
+                }
             }
         }
     }

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "ui/markdown/formulas.h"
 #include "ui/markdown/loose_tables.h"
 
 namespace dray::markdown {
@@ -29,19 +30,19 @@ QString decodeEntity(const QString& entity) {
     return QString::fromUcs4(&code, 1);
 }
 
-QString textOf(const MD_ATTRIBUTE& attribute) {
+QString textOf(const MD_ATTRIBUTE& attribute, const Formulas& formulas) {
     QString text;
     for (int i = 0; attribute.size > 0 && attribute.substr_offsets[i] < attribute.size; ++i) {
         const MD_OFFSET start = attribute.substr_offsets[i];
         const QString piece = QString::fromUtf8(attribute.text + start, attribute.substr_offsets[i + 1] - start);
-        text += attribute.substr_types[i] == MD_TEXT_ENTITY ? decodeEntity(piece) : piece;
+        text += attribute.substr_types[i] == MD_TEXT_ENTITY ? decodeEntity(piece) : plainText(formulas.expand(piece));
     }
     return text;
 }
 
-QString safeLink(const MD_ATTRIBUTE& destination) {
+QString safeLink(const MD_ATTRIBUTE& destination, const Formulas& formulas) {
     if (destination.size > kMaxLinkBytes) return {};
-    QString link = textOf(destination);
+    QString link = textOf(destination, formulas);
     for (const char* scheme : {"https://", "http://", "mailto:"}) {
         if (link.startsWith(scheme, Qt::CaseInsensitive)) return link;
     }
@@ -93,7 +94,7 @@ QString indentationOf(std::string_view before, size_t width) {
 // Turns md4c's events into blocks.
 class Builder {
 public:
-    explicit Builder(std::string_view source) : source_(source) {}
+    Builder(std::string_view source, const Formulas& formulas) : source_(source), formulas_(formulas) {}
 
     QList<Block> blocks;
 
@@ -110,7 +111,7 @@ public:
                     static_cast<int>(static_cast<const MD_BLOCK_H_DETAIL*>(detail)->level);
                 break;
             case MD_BLOCK_CODE:
-                begin(Block::Kind::Code).language = textOf(static_cast<const MD_BLOCK_CODE_DETAIL*>(detail)->lang);
+                begin(Block::Kind::Code).language = textOf(static_cast<const MD_BLOCK_CODE_DETAIL*>(detail)->lang, formulas_);
                 break;
             case MD_BLOCK_TABLE: tableStart_ = blocks.size(); break;
             case MD_BLOCK_TR:
@@ -142,8 +143,8 @@ public:
     void enterSpan(MD_SPANTYPE type, const void* detail) {
         Span style = styles_.last();
         style.style |= styleOf(type);
-        if (type == MD_SPAN_A) style.link = safeLink(static_cast<const MD_SPAN_A_DETAIL*>(detail)->href);
-        if (type == MD_SPAN_IMG) style.link = safeLink(static_cast<const MD_SPAN_IMG_DETAIL*>(detail)->src);
+        if (type == MD_SPAN_A) style.link = safeLink(static_cast<const MD_SPAN_A_DETAIL*>(detail)->href, formulas_);
+        if (type == MD_SPAN_IMG) style.link = safeLink(static_cast<const MD_SPAN_IMG_DETAIL*>(detail)->src, formulas_);
         styles_.append(style);
     }
 
@@ -157,7 +158,7 @@ public:
         switch (type) {
             case MD_TEXT_NULLCHAR: append({QChar::ReplacementCharacter}); break;
             case MD_TEXT_ENTITY: append(decodeEntity(text)); break;
-            default: append(text);  // a soft break too is a newline, as people expect in a chat
+            default: appendWithFormulas(text);  // a soft break too is a newline, as people expect in a chat
         }
     }
 
@@ -216,21 +217,29 @@ private:
     static void breakLines(Spans& cell) {
         static const QRegularExpression kBreak("<br ?/?>", QRegularExpression::CaseInsensitiveOption);
         for (Span& span : cell) {
-            if ((span.style & Span::Code) == 0 && span.text.contains('<')) span.text.replace(kBreak, "\n");
+            if ((span.style & (Span::Code | Span::Math)) == 0 && span.text.contains('<')) span.text.replace(kBreak, "\n");
         }
     }
 
-    void append(const QString& text) {
+    void appendWithFormulas(const QString& text) {
+        const bool inCode =
+            (open_ && blocks.last().kind == Block::Kind::Code) || (styles_.last().style & Span::Code) != 0;
+        for (const Span& span : formulas_.expand(text)) append(span.text, inCode ? Span::Plain : span.style);
+    }
+
+    void append(const QString& text, int math = Span::Plain) {
         if (!open_) begin(Block::Kind::Paragraph);  // the items of a tight list have no paragraphs
         Block& block = blocks.last();
         Spans& spans = block.cells.isEmpty() ? block.spans : block.cells.last().spans;
-        const Span& style = styles_.last();
-        if (spans.isEmpty() || spans.last().style != style.style || spans.last().link != style.link)
+        Span style = styles_.last();
+        style.style |= math;
+        if (spans.isEmpty() || math != Span::Plain || spans.last().style != style.style || spans.last().link != style.link)
             spans.append(style);
         spans.last().text += text;
     }
 
     std::string_view source_;
+    const Formulas& formulas_;
     size_t heldIndentation_ = 0;
     bool open_ = false;  // whether text belongs to the last block
     int quoteDepth_ = 0;
@@ -267,8 +276,9 @@ QList<Block> parse(std::string_view source) {
         builderOf(builder).addText(type, {text, size});
         return 0;
     };
-    const std::string tidied = tidyTables(source, parser.flags);
-    Builder builder(tidied);
+    const Formulas formulas(source, parser.flags);
+    const std::string tidied = tidyTables(formulas.rest(), parser.flags);
+    Builder builder(tidied, formulas);
     if (md_parse(tidied.data(), static_cast<MD_SIZE>(tidied.size()), &parser, &builder) == 0) return builder.blocks;
     return {Block{.spans = {{QString::fromUtf8(QByteArrayView(source))}}}};
 }

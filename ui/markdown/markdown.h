@@ -8,10 +8,11 @@ namespace dray::markdown {
 
 // A stretch of text in one style. The text is never markup.
 struct Span {
-    enum Style { Plain = 0, Bold = 1, Italic = 2, Struck = 4, Code = 8 };
-    QString text;
+    enum Style { Plain = 0, Bold = 1, Italic = 2, Struck = 4, Code = 8, Math = 16, Displayed = 32 };
+    QString text;  // of a formula, its source with its delimiters
     int style = Plain;
     QString link;  // http, https or mailto; otherwise empty
+    int tone = 0;  // of highlighted code: one of the theme's colours for it, from 1
 
     bool operator==(const Span&) const = default;
 };
@@ -42,7 +43,7 @@ struct Block {
 
 constexpr int kMaxColumns = 12;  // further cells join the last
 
-// GitHub's Markdown, whole or cut off anywhere. HTML stays text, and a picture becomes a link.
+// GitHub's Markdown with TeX, whole or cut off anywhere. HTML stays text, and a picture becomes a link.
 QList<Block> parse(std::string_view source);
 
 QString plainText(const Spans& spans);

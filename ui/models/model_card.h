@@ -7,7 +7,7 @@
 namespace dray::ui {
 
 // A model's card as rows of TranscriptRow, handed to the view a few at a time.
-class ModelCard : public RowList {
+class ModelCard : public dray::ui::RowList {
     Q_OBJECT
     QML_ELEMENT
     QML_UNCREATABLE("Repository has it")

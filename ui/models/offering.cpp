@@ -37,14 +37,9 @@ QByteArray contentOf(const QUrl& dataUrl) {
 
 }  // namespace
 
-QString picturePatterns() {
-    const QString patterns = "*." + kPictureSuffixes.join(" *.");
-    return patterns + " " + patterns.toUpper();  // as cameras write them
-}
-
 bool isNamedAsPicture(const QUrl& url) { return url.scheme() == "data" || kPictureSuffixes.contains(suffixOf(url)); }
 
-bool isNamedAsModel(const QUrl& url) { return QStringList{"gguf", "safetensors", "json"}.contains(suffixOf(url)); }
+bool isNamedAsModel(const QUrl& url) { return QStringList{"gguf", "safetensors"}.contains(suffixOf(url)); }
 
 bool Offering::hasAny(const QMimeData& data) { return data.hasUrls() || seemsPicture(data); }
 
@@ -53,12 +48,14 @@ bool Offering::seemsPicture(const QMimeData& data) {
     return filesIn(data).isEmpty() && (data.hasImage() || !pictureFormatsIn(data).isEmpty());
 }
 
-bool Offering::pastesAsAttachment(const QMimeData& data) {
-    if (!filesIn(data).isEmpty()) return true;
+std::optional<Offering> Offering::pasted(const QMimeData& data) {
+    constexpr int kMostTyped = 20'000;  // characters; the box lays out all that it holds
+    if (!filesIn(data).isEmpty()) return of(data);
     // A spreadsheet's cells come with a picture of them, and a browser's picture may come with its address.
-    const QString text = data.text().trimmed();
-    const bool onlyAddress = QRegularExpression(R"(^(https?|data|blob):\S+$)").match(text).hasMatch();
-    return (text.isEmpty() || onlyAddress) && (data.hasImage() || !data.formats().filter("image/").isEmpty());
+    const QString text = data.text();
+    const bool wordless = QRegularExpression(R"(\A\s*+((https?|data|blob):\S++\s*+)?\z)").match(text).hasMatch();
+    if (wordless && (data.hasImage() || !data.formats().filter("image/").isEmpty())) return of(data);
+    return text.size() > kMostTyped ? std::optional(Offering{.text = text}) : std::nullopt;
 }
 
 Offering Offering::of(const QMimeData& data) {

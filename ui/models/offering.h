@@ -3,6 +3,7 @@
 #include <QImage>
 #include <QList>
 #include <QUrl>
+#include <optional>
 
 class QMimeData;
 
@@ -14,17 +15,15 @@ struct Offering {
     QByteArray bytes;  // of a picture's file
     QImage image;      // where a program gives only pixels
     QUrl link;
+    QString text;  // that is too long to be typed
 
     static Offering of(const QMimeData& data);
     // These two are quick, and leave a picture's data where it is.
     static bool hasAny(const QMimeData& data);
     static bool seemsPicture(const QMimeData& data);
-    // Whether pasting it should attach something, and not type.
-    static bool pastesAsAttachment(const QMimeData& data);
+    // None if it is to be typed.
+    static std::optional<Offering> pasted(const QMimeData& data);
 };
-
-// For a file dialog.
-QString picturePatterns();
 
 // Both go by the name alone.
 bool isNamedAsPicture(const QUrl& url);

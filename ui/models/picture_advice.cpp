@@ -2,23 +2,18 @@
 
 namespace dray::ui {
 
-PictureAdvice::PictureAdvice(DraftPictures& draft, const app::VisionCheck& check, CurrentModel& model,
+PictureAdvice::PictureAdvice(DraftAttachments& draft, const app::VisionCheck& check, CurrentModel& model,
                              const ModelList& models, Preferences& preferences)
     : draft_(draft), check_(check), model_(model), models_(models), preferences_(preferences) {
-    connect(&draft, &DraftPictures::changed, this, &PictureAdvice::refresh);
+    connect(&draft, &DraftAttachments::changed, this, &PictureAdvice::refresh);
     connect(&models, &ModelList::surveyed, this, &PictureAdvice::refresh);
 }
 
-void PictureAdvice::take(int offer) {
-    if (const auto action = offers_.value(offer).action) action();
-}
-
 void PictureAdvice::refresh() {
-    message_.clear();
-    offers_.clear();
+    advise({});
     const app::Vision* vision = check_.vision();
     if (model_.name().isEmpty() && !draft_.pictures().empty()) {
-        message_ = tr("Pictures need a model that can see.");
+        advise(tr("Pictures need a model that can see."));
         offerModel();
     } else if (vision != nullptr && !vision->sees()) {
         adviseOnBlindness(*vision);
@@ -30,10 +25,10 @@ void PictureAdvice::refresh() {
 
 void PictureAdvice::adviseOnBlindness(const app::Vision& vision) {
     if (draft_.blocked()) {
-        message_ = vision.blindness.empty() ? tr("%1 cannot see pictures.").arg(model_.title())
-                                            : QString::fromStdString(vision.blindness);
+        advise(vision.blindness.empty() ? tr("%1 cannot see pictures.").arg(model_.title())
+                                            : QString::fromStdString(vision.blindness));
     } else if (!draft_.earlierPictures().empty()) {
-        message_ = tr("%1 does not see the pictures in this conversation.").arg(model_.title());
+        advise(tr("%1 does not see the pictures in this conversation.").arg(model_.title()));
     } else {
         return;
     }
@@ -43,14 +38,14 @@ void PictureAdvice::adviseOnBlindness(const app::Vision& vision) {
 
 void PictureAdvice::adviseOnCost(const app::Vision& vision, int room) {
     const std::vector<app::Attachment> pictures = draft_.pictures();
-    message_ = (pictures.size() == 1 ? tr("The picture takes %L1 tokens, and the context has room for %L2.")
+    advise((pictures.size() == 1 ? tr("The picture takes %L1 tokens, and the context has room for %L2.")
                                      : tr("The pictures take %L1 tokens, and the context has room for %L2."))
                    .arg(vision.cost(pictures))
-                   .arg(std::max(0, room - app::Vision::kLeastRoom));
+                   .arg(std::max(0, room - app::Vision::kLeastRoom)));
     if (const std::optional<Detail> most = vision.detailToFit(pictures, room)) {
-        offers_ << Offer{Wording::remedy(app::Remedy::LessDetail), [this, most = *most] { draft_.limitDetail(most); }};
+        offer(Wording::remedy(app::Remedy::LessDetail), [this, most = *most] { draft_.limitDetail(most); });
     }
-    offers_ << Offer{Wording::remedy(app::Remedy::MoreContext), [this] { emit settingsNeeded(); }};
+    offer(Wording::remedy(app::Remedy::MoreContext), [this] { emit settingsNeeded(); });
 }
 
 void PictureAdvice::offerProjector(const app::Vision& vision) {
@@ -59,28 +54,28 @@ void PictureAdvice::offerProjector(const app::Vision& vision) {
     if (listed == local.end()) return;
     const std::string name = listed->name;
     if (preferences_.settings().projectors.contains(name) && !listed->projectors.empty()) {
-        offers_ << Offer{tr("Use its projector"), [this, name] {
+        offer(tr("Use its projector"), [this, name] {
                              preferences_.change([&](app::Settings& settings) { settings.projectors.erase(name); });
-                         }};
+                         });
     } else if (vision.projector.empty() && !listed->repository.empty() && listed->path.extension() == ".gguf") {
         // Only the Hub knows whether there is one. The model's page says so, and its Update fetches it.
-        offers_ << Offer{tr("Look for its projector"), [this] { emit repositoryNeeded(model_.name()); }};
+        offer(tr("Look for its projector"), [this] { emit repositoryNeeded(model_.name()); });
     }
 }
 
 void PictureAdvice::offerModel() {
-    const auto offer = [this](const QString& label, const std::string& name) {
-        offers_ << Offer{label, [this, name] { model_.choose(QString::fromStdString(name)); }};
+    const auto offerChoice = [this](const QString& label, const std::string& name) {
+        offer(label, [this, name] { model_.choose(QString::fromStdString(name)); });
     };
     const std::string chosen = model_.name().toStdString();
     for (const app::LocalModel& model : models_.localModels()) {
         if (!model.summary.vision || !model.summary.unsupported.empty() || model.name == chosen) continue;
-        offer(tr("Use %1").arg(QString::fromStdString(model.summary.name)), model.name);
+        offerChoice(tr("Use %1").arg(QString::fromStdString(model.summary.name)), model.name);
         return;
     }
     for (const app::CatalogueModel& model : app::wholeCatalogue()) {
         if (!model.vision || model.name == chosen) continue;
-        offer(tr("Get %1 (%2)").arg(QString::fromStdString(model.title), Wording::bytes(model.bytes)), model.name);
+        offerChoice(tr("Get %1 (%2)").arg(QString::fromStdString(model.title), Wording::bytes(model.bytes)), model.name);
         return;
     }
 }

@@ -2,7 +2,6 @@
 
 #include <QClipboard>
 #include <QGuiApplication>
-#include <QInputMethod>
 
 #include "app/reports/diagnostics.h"
 #include "app/settings/folders.h"
@@ -19,7 +18,7 @@ Session::Session(std::unique_ptr<app::ChatEngine> engine, app::Planning planning
       forecaster_(slot_, planning),
       models_(preferences_),
       model_(slot_, models_, preferences_),
-      conversations_(store_, chat_),
+      conversations_(store_, chat_, preferences_),
       transcript_(store_, chat_, slot_),
       outlook_(forecaster_, slot_, chat_),
       modelSettings_(SettingsForm::Scope::Model, preferences_, slot_, forecaster_),
@@ -27,13 +26,22 @@ Session::Session(std::unique_ptr<app::ChatEngine> engine, app::Planning planning
       discover_(models_, planning),
       repository_(downloads_, preferences_, slot_, planning),
       myModels_(models_, preferences_, std::bind_front(&Session::release, this)),
-      vision_(slot_, std::move(planning)),
-      pictures_(store_, chat_, slot_, vision_),
-      pictureAdvice_(pictures_, vision_, model_, models_, preferences_),
+      vision_(slot_, planning),
+      watch_(slot_, store_, chat_, std::move(planning)),
+      attachments_(store_, chat_, slot_, vision_, document_),
+      pictureAdvice_(attachments_, vision_, model_, models_, preferences_),
+      composer_(store_, chat_, slot_, watch_, attachments_),
+      meter_(watch_, store_, slot_, preferences_),
+      remedies_(store_, chat_, slot_, model_, meter_),
+      messages_(store_, chat_, slot_, transcript_, remedies_, meter_, document_),
+      chatSettings_(store_, watch_),
+      presets_(store_, preferences_),
+      prompt_(watch_, slot_, preferences_),
       projectors_(preferences_.settings().projectors) {
     applySettings();
     connectLibrary();
     connectPictures();
+    connectConversation();
     connect(&preferences_, &Preferences::changed, this, &Session::applySettings);
     connect(&slot_, &app::ModelSlot::stateChanged, this, [this] {
         applySettings();  // the model may be another
@@ -43,11 +51,20 @@ Session::Session(std::unique_ptr<app::ChatEngine> engine, app::Planning planning
     connect(&store_, &app::ConversationStore::problemChanged, this, &Session::changed);
     connect(&transcript_, &Transcript::refreshed, this, &Session::changed);
     connect(&conversations_, &ConversationList::changed, this, &Session::changed);
-    connect(&model_, &CurrentModel::changed, this, [this] {
-        emit changed();
-        if (!model_.loading() || awaitingModel_.isEmpty()) return;
-        regenerate(std::exchange(awaitingModel_, {}));
+}
+
+void Session::connectConversation() {
+    connect(&composer_, &Composer::sent, this, [this](const QString& conversation) {
+        if (transcript_.conversation().empty()) presets_.prepareNewChat();
+        open(conversation);
+        emit sent();
     });
+    connect(&composer_, &Composer::modelNeeded, this, &Session::modelNeeded);
+    connect(&remedies_, &Remedies::modelNeeded, this, &Session::modelNeeded);
+    connect(&remedies_, &Remedies::settingsNeeded, this, &Session::settingsNeeded);
+    connect(&remedies_, &Remedies::newChatNeeded, this, [this] { open({}); });
+    connect(&messages_, &Messages::focusLost, this, &Session::focusReturned);
+    connect(&messages_, &Messages::replyRequested, this, &Session::sent);
 }
 
 void Session::connectLibrary() {
@@ -64,11 +81,7 @@ void Session::connectLibrary() {
 
 void Session::connectPictures() {
     connect(&downloads_, &DownloadList::finished, &vision_, &app::VisionCheck::refresh);
-    connect(&pictures_, &DraftPictures::modelOffered, &model_, &CurrentModel::chooseFile);
-    connect(&pictures_, &DraftPictures::refused, this, [this] { sendsOnceRead_ = false; });
-    connect(&pictures_, &DraftPictures::changed, this, [this] {
-        if (!pictures_.reading() && std::exchange(sendsOnceRead_, false)) send();
-    });
+    connect(&attachments_, &DraftAttachments::modelOffered, &model_, &CurrentModel::chooseFile);
     connect(&pictureAdvice_, &PictureAdvice::settingsNeeded, this, &Session::settingsNeeded);
     connect(&pictureAdvice_, &PictureAdvice::repositoryNeeded, this, &Session::repositoryNeeded);
 }
@@ -101,7 +114,8 @@ void Session::applySettings() {
     const app::Settings& settings = preferences_.settings();
     slot_.setSettings(settings.ownSettingsOf(slot_.name()).over(settings.defaults));
     chat_.setIdleLimit(std::chrono::minutes(settings.idleMinutes));
-    pictures_.setDetail(settings.pictureDetail);
+    chat_.setChatTemplate(settings.chatTemplateOf(slot_.name()));
+    attachments_.setDetail(settings.pictureDetail);
     if (std::exchange(projectors_, settings.projectors) != settings.projectors) {
         preferences_.afterSaving(this, [this] { vision_.refresh(); });
     }
@@ -112,28 +126,15 @@ QString Session::title() const {
     return shown == nullptr ? QString() : QString::fromStdString(shown->title);
 }
 
-void Session::setDraft(const QString& draft) {
-    if (std::exchange(drafts_[conversation()], draft) != draft) emit draftChanged();
-}
-
-QString Session::contextUse() const {
-    const app::Conversation* shown = store_.find(transcript_.conversation());
-    if (shown == nullptr || !model_.ready()) return {};
-    int64_t used = 0;
-    for (const app::Message* message : shown->branchTo(shown->leaf)) {
-        if (message->statistics.promptTokens > 0) used = message->statistics.promptTokens + std::ssize(message->tokens);
-    }
-    return used == 0 ? QString()
-                     : tr("%1 of %2").arg(Wording::tokens(used), Wording::tokens(slot_.model().plan.context));
-}
-
 void Session::open(const QString& conversation) {
-    if (conversation != this->conversation()) transcript_.show(conversation.toStdString());
-    awaitingModel_.clear();
-    sendsOnceRead_ = false;
-    pictures_.show(conversation.toStdString());
+    const app::Id id = conversation.toStdString();
+    if (id != transcript_.conversation()) transcript_.show(id);
+    composer_.show(id);
+    meter_.show(id);
+    remedies_.show(id);
+    chatSettings_.show(id);
+    presets_.show(id);
     emit conversationChanged();
-    emit draftChanged();
 }
 
 void Session::rename(const QString& conversation, const QString& title) {
@@ -142,41 +143,10 @@ void Session::rename(const QString& conversation, const QString& title) {
 
 void Session::remove(const QString& conversation) {
     const app::Id id = conversation.toStdString();
-    drafts_.remove(conversation);
     if (id == transcript_.conversation()) open({});
-    pictures_.forget(id);
+    attachments_.forget(id);
     chat_.stop(id);
     store_.remove(id);
-}
-
-void Session::send() {
-    const app::Id shown = transcript_.conversation();
-    const QString text = draft().trimmed().isEmpty() ? QString() : draft();
-    const std::vector<app::Attachment> pictures = pictures_.pictures();
-    sendsOnceRead_ = pictures_.reading();
-    if (sendsOnceRead_ || pictures_.blocked()) return;
-    if ((text.isEmpty() && pictures.empty()) || (!shown.empty() && store_.find(shown) == nullptr)) return;
-    if (slot_.name().empty()) {
-        emit modelNeeded();
-        return;
-    }
-    setDraft({});
-    awaitingModel_.clear();
-    const app::Id conversation = chat_.send(shown, text.toStdString(), pictures);
-    pictures_.handOver(conversation);
-    open(QString::fromStdString(conversation));
-    emit sent();
-}
-
-void Session::regenerate(const QString& reply) {
-    if (slot_.name().empty()) {
-        awaitingModel_ = reply;
-        emit modelNeeded();
-        return;
-    }
-    awaitingModel_.clear();
-    chat_.regenerate(transcript_.conversation(), reply.toStdString());
-    emit sent();
 }
 
 void Session::stop() { chat_.stop(transcript_.conversation()); }
@@ -190,50 +160,6 @@ void Session::reload() {
     if (!chat_.idle()) return;
     slot_.setAvoidsGpus(false);
     slot_.load(app::ModelSlot::Asked::ByUser);
-}
-
-void Session::remedyReply(const QString& reply) {
-    const app::Message* failed = transcript_.find(reply);
-    if (failed == nullptr) return;
-    if (failed->failure.remedy == app::Remedy::Retry) {
-        regenerate(reply);
-    } else if (failed->failure.remedy == app::Remedy::UseCpu && !slot_.name().empty()) {
-        chat_.continueOnCpu(transcript_.conversation(), failed->id);
-    } else if (failed->failure.remedy == app::Remedy::LessDetail && !slot_.name().empty()) {
-        chat_.retryWithLessDetail(transcript_.conversation(), failed->id);
-    } else if (failed->failure.remedy == app::Remedy::LoadAnyway) {
-        model_.retry();
-        regenerate(reply);
-    } else {
-        awaitingModel_ = reply;
-        apply(failed->failure.remedy);
-    }
-}
-
-void Session::remedyModel() { apply(model_.remedyNeeded()); }
-
-void Session::apply(app::Remedy remedy) {
-    switch (remedy) {
-        case app::Remedy::Retry:
-        case app::Remedy::LoadAnyway: model_.retry(); break;
-        case app::Remedy::UseCpu:
-            slot_.setAvoidsGpus(true);
-            model_.retry();
-            break;
-        case app::Remedy::MoreContext:
-        case app::Remedy::ChangeSettings: emit settingsNeeded(); break;
-        case app::Remedy::LessDetail:
-        case app::Remedy::ChooseModel: emit modelNeeded(); break;
-        case app::Remedy::Download: model_.downloadOriginal(); break;
-        case app::Remedy::NewChat: open({}); break;
-    }
-}
-
-bool Session::pasteAttachment() {
-    const QMimeData* data = QGuiApplication::clipboard()->mimeData();
-    if (data == nullptr || !Offering::pastesAsAttachment(*data)) return false;
-    pictures_.add(Offering::of(*data));
-    return true;
 }
 
 void Session::copy(const QString& text) const { QGuiApplication::clipboard()->setText(text); }
@@ -253,7 +179,5 @@ void Session::copyDiagnostics() {
         },
         [this](const app::Failure& failure) { preferences_.showProblem(failure.message); });
 }
-
-void Session::commitComposition() const { QGuiApplication::inputMethod()->commit(); }
 
 }  // namespace dray::ui

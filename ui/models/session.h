@@ -1,19 +1,22 @@
 #pragma once
 
-#include <QHash>
 #include <QObject>
 
 #include "app/reports/journal.h"
 #include "ui/models/access_token.h"
+#include "ui/models/chat_settings.h"
+#include "ui/models/composer.h"
 #include "ui/models/conversation_list.h"
 #include "ui/models/current_model.h"
 #include "ui/models/discover.h"
+#include "ui/models/messages.h"
 #include "ui/models/my_models.h"
 #include "ui/models/outlook.h"
 #include "ui/models/picture_advice.h"
+#include "ui/models/presets.h"
+#include "ui/models/prompt_form.h"
 #include "ui/models/repository.h"
 #include "ui/models/settings_form.h"
-#include "ui/models/transcript.h"
 
 namespace dray::ui {
 
@@ -35,13 +38,19 @@ class Session : public QObject {
     Q_PROPERTY(dray::ui::Repository* repository READ repository CONSTANT)
     Q_PROPERTY(dray::ui::MyModels* myModels READ myModels CONSTANT)
     Q_PROPERTY(dray::ui::AccessToken* token READ token CONSTANT)
-    Q_PROPERTY(dray::ui::DraftPictures* pictures READ pictures CONSTANT)
-    Q_PROPERTY(dray::ui::PictureAdvice* pictureAdvice READ pictureAdvice CONSTANT)
+    Q_PROPERTY(dray::ui::DocumentText* document READ document CONSTANT)
+    Q_PROPERTY(dray::ui::DraftAttachments* attachments READ attachments CONSTANT)
+    Q_PROPERTY(dray::ui::Advice* pictureAdvice READ pictureAdvice CONSTANT)
+    Q_PROPERTY(dray::ui::Composer* composer READ composer CONSTANT)
+    Q_PROPERTY(dray::ui::ContextMeter* meter READ meter CONSTANT)
+    Q_PROPERTY(dray::ui::Remedies* remedies READ remedies CONSTANT)
+    Q_PROPERTY(dray::ui::Messages* messages READ messages CONSTANT)
+    Q_PROPERTY(dray::ui::ChatSettings* chatSettings READ chatSettings CONSTANT)
+    Q_PROPERTY(dray::ui::Presets* presets READ presets CONSTANT)
+    Q_PROPERTY(dray::ui::PromptForm* prompt READ prompt CONSTANT)
     Q_PROPERTY(QString conversation READ conversation NOTIFY conversationChanged)  // empty in a new chat
     Q_PROPERTY(QString title READ title NOTIFY changed)
-    Q_PROPERTY(QString draft READ draft WRITE setDraft NOTIFY draftChanged)
     Q_PROPERTY(bool busy READ busy NOTIFY changed)
-    Q_PROPERTY(QString contextUse READ contextUse NOTIFY changed)
     Q_PROPERTY(QString historyProblem READ historyProblem NOTIFY changed)
 
 public:
@@ -60,25 +69,28 @@ public:
     Repository* repository() { return &repository_; }
     MyModels* myModels() { return &myModels_; }
     AccessToken* token() { return &token_; }
-    DraftPictures* pictures() { return &pictures_; }
-    PictureAdvice* pictureAdvice() { return &pictureAdvice_; }
-    const app::Attachments& attachments() const { return store_.attachments(); }
+    DocumentText* document() { return &document_; }
+    DraftAttachments* attachments() { return &attachments_; }
+    Advice* pictureAdvice() { return &pictureAdvice_; }
+    Composer* composer() { return &composer_; }
+    ContextMeter* meter() { return &meter_; }
+    Remedies* remedies() { return &remedies_; }
+    Messages* messages() { return &messages_; }
+    ChatSettings* chatSettings() { return &chatSettings_; }
+    Presets* presets() { return &presets_; }
+    PromptForm* prompt() { return &prompt_; }
+    app::ConversationStore& store() { return store_; }
+    app::ChatService& chat() { return chat_; }
 
     QString conversation() const { return QString::fromStdString(transcript_.conversation()); }
     QString title() const;
-    QString draft() const { return drafts_.value(conversation()); }
-    void setDraft(const QString& draft);
     bool busy() const { return chat_.busy(transcript_.conversation()); }
-    QString contextUse() const;
     QString historyProblem() const { return QString::fromStdString(store_.problem()); }
 
     Q_INVOKABLE void open(const QString& conversation);
     Q_INVOKABLE void rename(const QString& conversation, const QString& title);
     Q_INVOKABLE void remove(const QString& conversation);
 
-    // Sends the draft, once its pictures have been read. With no model chosen it stays, and `modelNeeded` is emitted.
-    Q_INVOKABLE void send();
-    Q_INVOKABLE void regenerate(const QString& reply);
     Q_INVOKABLE void stop();
     // Unloads the model, or pauses its download.
     Q_INVOKABLE void eject();
@@ -87,20 +99,12 @@ public:
     Q_INVOKABLE void adjust(const QString& model);
     // Loads the model as its settings now say, unless a reply is under way.
     Q_INVOKABLE void reload();
-    // Each does what the button on a failure's banner says.
-    Q_INVOKABLE void remedyReply(const QString& reply);
-    Q_INVOKABLE void remedyModel();
 
-    // Attaches what the clipboard holds. False if that is for the message box to paste as text.
-    Q_INVOKABLE bool pasteAttachment();
     Q_INVOKABLE void copy(const QString& text) const;
     Q_INVOKABLE void copyDiagnostics();
-    // Makes text of what the input method is composing.
-    Q_INVOKABLE void commitComposition() const;
 
 signals:
     void conversationChanged();
-    void draftChanged();
     void changed();
     void sent();
     void modelNeeded();
@@ -110,16 +114,16 @@ signals:
     void tokenNeeded();
     void diagnosticsCopied();
     void fileDialogRequested();
-    void pictureDialogRequested();
+    void attachDialogRequested();
     void viewRequested(const QVariantList& pictures, int index);
     void repositoryNeeded(const QString& name);
     void focusReturned();  // to the message box
 
 private:
-    void apply(app::Remedy remedy);
     void applySettings();
     void connectLibrary();
     void connectPictures();
+    void connectConversation();
     void release(const app::LocalModel& model, const std::function<void()>& then);
 
     Preferences preferences_;
@@ -141,12 +145,18 @@ private:
     MyModels myModels_;
     AccessToken token_;
     app::VisionCheck vision_;
-    DraftPictures pictures_;
+    app::PromptWatch watch_;
+    DocumentText document_;
+    DraftAttachments attachments_;
     PictureAdvice pictureAdvice_;
+    Composer composer_;
+    ContextMeter meter_;
+    Remedies remedies_;
+    Messages messages_;
+    ChatSettings chatSettings_;
+    Presets presets_;
+    PromptForm prompt_;
     std::map<std::string, std::filesystem::path> projectors_;  // the choices that `vision_` knows of
-    QHash<QString, QString> drafts_;
-    bool sendsOnceRead_ = false;
-    QString awaitingModel_;  // a failed reply, to be tried again with the next model
     app::Worker worker_;
 };
 

@@ -1,37 +1,25 @@
 #include "ui/models/transcript.h"
 
+#include <QElapsedTimer>
 #include <algorithm>
-
-#include "ui/models/picture_entry.h"
-#include "ui/models/wording.h"
 
 namespace dray::ui {
 namespace {
 
-using markdown::Block;
-
-constexpr int kRefreshMilliseconds = 34;  // under 30 a second
-
-Transcript::Kind kindOf(const Block& block) {
-    switch (block.kind) {
-        case Block::Kind::Heading: return Transcript::Heading;
-        case Block::Kind::Code: return Transcript::Code;
-        case Block::Kind::TableHead: return Transcript::TableHead;
-        case Block::Kind::TableRow: return Transcript::TableRow;
-        case Block::Kind::Rule: return Transcript::Rule;
-        default: return Transcript::Paragraph;
-    }
-}
-
-Block plainBlock(const QString& text) { return {.spans = {{text}}}; }
+constexpr int kRefreshMilliseconds = 34;   // under 30 a second
+constexpr int kSliceMilliseconds = 5;      // for older messages, at a time
+constexpr ptrdiff_t kNewestMessages = 24;  // more than fill a window
 
 }  // namespace
 
 Transcript::Transcript(app::ConversationStore& store, const app::ChatService& chat, const app::ModelSlot& slot)
-    : store_(store), chat_(chat), slot_(slot) {
+    : store_(store), chat_(chat) {
     pace_.setSingleShot(true);
     pace_.setTimerType(Qt::PreciseTimer);
     connect(&pace_, &QTimer::timeout, this, &Transcript::refreshStale);
+    older_.setSingleShot(true);
+    older_.setInterval(1);
+    connect(&older_, &QTimer::timeout, this, &Transcript::addOlder);
 
     connect(&store, &app::ConversationStore::conversationChanged, this, [this](const app::Id& conversation) {
         if (conversation == conversation_) refreshBranch();
@@ -49,6 +37,8 @@ Transcript::Transcript(app::ConversationStore& store, const app::ChatService& ch
 }
 
 void Transcript::show(const app::Id& conversation) {
+    setEditing({});
+    sought_.clear();
     beginResetModel();
     conversation_ = conversation;
     rows_.clear();
@@ -65,6 +55,26 @@ const app::Message* Transcript::find(const QString& message) const {
 QString Transcript::lastFailure() const {
     const app::Message* last = find(lastMessage());
     return last == nullptr ? QString() : QString::fromStdString(last->failure.message);
+}
+
+bool Transcript::complete() const {
+    const app::Message* first = rows_.isEmpty() ? nullptr : find(rows_.first().message);
+    return first == nullptr ? conversation_.empty() || store_.find(conversation_) != nullptr : first->parent.empty();
+}
+
+int Transcript::unseenRows() const {
+    if (horizon_.empty()) return 0;
+    const auto horizon =
+        std::find_if(rows_.rbegin(), rows_.rend(), [](const auto& row) { return row.kind == Horizon; });
+    return std::max(0, static_cast<int>(rows_.rend() - horizon) - 1);
+}
+
+void Transcript::setEditing(const QString& message) {
+    const QString before = std::exchange(editing_, message);
+    if (before == message) return;
+    emit editingChanged();
+    refreshMessage(before.toStdString());
+    refreshMessage(message.toStdString());
 }
 
 QString Transcript::textOf(const QString& message) const {
@@ -92,17 +102,53 @@ QVariant Transcript::data(const QModelIndex& index, int) const { return QVariant
 
 QHash<int, QByteArray> Transcript::roleNames() const { return {{Qt::UserRole, "entry"}}; }
 
-void Transcript::refreshBranch() {
+Transcript::Branch Transcript::branch() const {
     const app::Conversation* tree = store_.find(conversation_);
+    return tree == nullptr ? Branch() : tree->branchTo(tree->leaf);
+}
+
+Transcript::Branch::const_iterator Transcript::firstShownOf(const Branch& branch) const {
+    return std::ranges::find(branch, rows_.value(0).message.toStdString(), &app::Message::id);
+}
+
+std::pair<qsizetype, qsizetype> Transcript::rangeOf(const QString& message) const {
+    qsizetype end = rows_.size();
+    while (end > 0 && rows_[end - 1].message != message) --end;
+    qsizetype start = end;
+    while (start > 0 && rows_[start - 1].message == message) --start;
+    return {start, end};
+}
+
+void Transcript::refreshBranch() {
+    const Branch messages = branch();
+    refreshHorizon(messages);
+    auto next = firstShownOf(messages);
+    if (next == messages.end()) next -= std::min(kNewestMessages, std::ssize(messages));
     qsizetype kept = 0;
     Rows fresh;
-    for (const app::Message* message : tree ? tree->branchTo(tree->leaf) : std::vector<const app::Message*>()) {
-        const QString id = QString::fromStdString(message->id);
+    for (; next != messages.end(); ++next) {
+        const QString id = QString::fromStdString((*next)->id);
         const qsizetype start = kept;
-        while (kept < rows_.size() && rows_[kept].message == id) ++kept;
-        if (kept == start) fresh += rowsOf(*message);
+        while (kept < rows_.size() && rows_.at(kept).message == id) ++kept;
+        if (kept == start) fresh += rowsOf(**next);
     }
     replace(kept, rows_.size() - kept, fresh);
+    if (!complete()) older_.start();
+    tryToReveal();
+}
+
+void Transcript::addOlder() {
+    QElapsedTimer clock;
+    clock.start();
+    const Branch messages = branch();
+    Rows older;
+    for (auto next = firstShownOf(messages); next != messages.begin() && !clock.hasExpired(kSliceMilliseconds);) {
+        const Rows rows = rowsOf(**--next);
+        std::copy(rows.rbegin(), rows.rend(), std::front_inserter(older));
+    }
+    replace(0, 0, older);
+    if (!complete() && !older.isEmpty()) older_.start();
+    tryToReveal();
 }
 
 void Transcript::refreshSoon(const app::Id& message) {
@@ -111,110 +157,76 @@ void Transcript::refreshSoon(const app::Id& message) {
 }
 
 void Transcript::refreshStale() {
+    refreshHorizon(branch());
     for (const app::Id& message : std::exchange(stale_, {})) refreshMessage(message);
 }
 
 void Transcript::refreshMessage(const app::Id& id) {
     const QString message = QString::fromStdString(id);
-    qsizetype end = rows_.size();
-    while (end > 0 && rows_[end - 1].message != message) --end;
-    qsizetype start = end;
-    while (start > 0 && rows_[start - 1].message == message) --start;
-    if (const app::Message* found = find(message); found != nullptr && start < end) {
-        replace(start, end - start, rowsOf(*found));
-    }
+    const app::Message* found = id.empty() ? nullptr : find(message);
+    if (found == nullptr) return;
+    if (const auto [start, end] = rangeOf(message); start < end) replace(start, end - start, rowsOf(*found));
+    emit messageRefreshed(message);
+}
+
+void Transcript::refreshHorizon(const Branch& branch) {
+    // A reply with nothing written may not have been put to the model yet.
+    const auto latest = std::find_if(branch.rbegin(), branch.rend(), [](const app::Message* message) {
+        const bool asked = !message->parts.empty() || !message->firstSeen.empty();
+        return message->role == app::Role::Assistant && asked;
+    });
+    const app::Id before = std::exchange(horizon_, latest == branch.rend() ? app::Id() : (*latest)->firstSeen);
+    if (before == horizon_) return;
+    refreshMessage(before);
+    refreshMessage(horizon_);
 }
 
 void Transcript::replace(qsizetype first, qsizetype count, const Rows& rows) {
+    // Rows come or go above those at the end that stay the same, as when a fold opens.
     const qsizetype shared = std::min(count, rows.size());
-    for (qsizetype i = 0; i < shared; ++i) {
-        if (rows_[first + i] == rows[i]) continue;
-        rows_[first + i] = rows[i];
-        emit dataChanged(index(first + i), index(first + i));
-    }
+    qsizetype above = shared;
+    while (above > 0 && rows_.at(first + count - 1 - (shared - above)) == rows[rows.size() - 1 - (shared - above)])
+        --above;
     if (count > shared) {
-        beginRemoveRows({}, first + shared, first + count - 1);
-        rows_.remove(first + shared, count - shared);
+        beginRemoveRows({}, first + above, first + above + count - shared - 1);
+        rows_.remove(first + above, count - shared);
         endRemoveRows();
-    } else if (rows.size() > shared) {
-        beginInsertRows({}, first + shared, first + rows.size() - 1);
-        for (qsizetype i = shared; i < rows.size(); ++i) rows_.insert(first + i, rows[i]);
+    } else if (const qsizetype added = rows.size() - shared; added > 0) {
+        beginInsertRows({}, first + above, first + above + added - 1);
+        rows_.insert(first + above, added, {});
+        std::copy_n(rows.begin() + above, added, rows_.begin() + first + above);
         endInsertRows();
+    }
+    // Equal rows are taken too, as a piece of code refers to all of its block.
+    for (qsizetype i = 0; i < rows.size(); ++i) {
+        if (std::exchange(rows_[first + i], rows[i]) != rows[i]) emit dataChanged(index(first + i), index(first + i));
     }
     emit refreshed();
 }
 
-Transcript::Rows Transcript::rowsOf(const app::Message& message) const {
-    Rows rows = message.role == app::Role::Assistant ? replyRowsOf(message) : questionRowsOf(message);
-    const QString id = QString::fromStdString(message.id);
-    for (TranscriptRow& row : rows) row.message = id;
-    rows.first().first = true;
-    return rows;
+void Transcript::reveal(const QString& message, const QString& match) {
+    sought_ = message;
+    soughtText_ = match;
+    tryToReveal();
 }
 
-Transcript::Rows Transcript::questionRowsOf(const app::Message& question) {
-    QVariantList pictures;
-    for (const app::Attachment& picture : question.pictures())
-        pictures << QVariant::fromValue(PictureEntry::of(picture));
-    const QString text = QString::fromStdString(question.text());
-    Rows rows;
-    if (!pictures.isEmpty()) rows << TranscriptRow{.kind = Pictures, .pictures = pictures};
-    if (rows.isEmpty() || !text.isEmpty()) rows << TranscriptRow{.kind = User, .block = plainBlock(text)};
-    return rows;
-}
-
-Transcript::Rows Transcript::rowsOfMarkdown(std::string_view text) {
-    Rows rows;
-    for (const Block& block : markdown::parse(text)) {
-        const int quotesAbove = rows.isEmpty() ? 0 : rows.last().block.quoteDepth;
-        rows.append(
-            TranscriptRow{.kind = kindOf(block), .block = block, .quotesAbove = quotesAbove, .title = block.language});
+void Transcript::tryToReveal() {
+    const app::Message* message = sought_.isEmpty() ? nullptr : find(sought_);
+    if (message == nullptr) return;
+    if (const Branch shown = branch(); std::ranges::find(shown, message) == shown.end()) {
+        store_.showBranch(conversation_, message->id);  // which leads back here
+        return;
     }
-    return rows;
-}
-
-Transcript::Rows Transcript::replyRowsOf(const app::Message& reply) const {
-    const app::Turn* turn = chat_.turnFor(reply.id);
-    Rows rows;
-    const auto isReasoning = [](const app::Part& part) { return part.kind == app::Part::Kind::Reasoning; };
-    if (std::any_of(reply.parts.begin(), reply.parts.end(), isReasoning)) {
-        rows.append(reasoningRowOf(reply, turn != nullptr && turn->phase == app::Turn::Phase::Thinking));
-    }
-    rows += rowsOfMarkdown(reply.text());
-    if (turn != nullptr) {
-        const bool begun = turn->phase == app::Turn::Phase::Thinking || turn->phase == app::Turn::Phase::Writing;
-        if (begun && !rows.isEmpty()) return rows;
-        const Wait wait = Wording::waitForTurn(*turn, slot_);
-        return rows << TranscriptRow{.kind = Waiting,
-                                     .title = wait.title,
-                                     .detail = wait.detail,
-                                     .aside = wait.timeLeft,
-                                     .fraction = wait.fraction};
-    }
-    if (reply.status == app::Status::Failed) {
-        rows.append(TranscriptRow{.kind = Failure,
-                                  .title = QString::fromStdString(reply.failure.message),
-                                  .detail = Wording::remedy(reply.failure.remedy)});
-    }
-    rows.append(footerOf(reply));
-    return rows;
-}
-
-TranscriptRow Transcript::reasoningRowOf(const app::Message& reply, bool thinking) const {
-    TranscriptRow row{.kind = Reasoning, .expanded = unfolded_.contains(reply.id)};
-    const QString time = Wording::duration(reply.statistics.reasoningSeconds);
-    row.title = thinking ? tr("Thinking for %1").arg(time) : tr("Thought for %1").arg(time);
-    if (row.expanded) row.block = plainBlock(QString::fromStdString(reply.text(app::Part::Kind::Reasoning)).trimmed());
-    return row;
-}
-
-TranscriptRow Transcript::footerOf(const app::Message& reply) const {
-    const auto versions = store_.find(conversation_)->childrenOf(reply.parent);
-    return {.kind = Footer,
-            .title = QString::fromStdString(reply.model),
-            .detail = Wording::statistics(reply),
-            .version = static_cast<int>(std::find(versions.begin(), versions.end(), &reply) - versions.begin() + 1),
-            .versions = static_cast<int>(versions.size())};
+    const auto holdsMatch = [this](const QString& text) { return text.contains(soughtText_, Qt::CaseInsensitive); };
+    const bool onlyThought = !holdsMatch(QString::fromStdString(message->text())) &&
+                             holdsMatch(QString::fromStdString(message->text(app::Part::Kind::Reasoning)));
+    if (onlyThought && unfolded_.insert(message->id).second) refreshMessage(message->id);
+    const auto [start, end] = rangeOf(sought_);
+    if (start == end) return;
+    qsizetype row = start;
+    while (row < end && !holdsMatch(rows_.at(row).text())) ++row;
+    sought_.clear();
+    emit revealed(static_cast<int>(row < end ? row : start));
 }
 
 }  // namespace dray::ui

@@ -72,14 +72,16 @@ QString Wording::ending(app::Status status) {
         case app::Status::Interrupted: return tr("Interrupted");
         case app::Status::MaxTokens: return tr("Reached the length limit");
         case app::Status::ContextFull: return tr("The context is full");
-        default: return {};
+        case app::Status::Failed: return tr("Failed");
+        case app::Status::Complete: break;
     }
+    return tr("Finished");
 }
 
 QString Wording::statistics(const app::Message& reply) {
     const app::Statistics& measured = reply.statistics;
     QStringList facts;
-    if (const QString end = ending(reply.status); !end.isEmpty()) facts << end;
+    if (!reply.model.empty()) facts << QString::fromStdString(reply.model);
     if (const int unseen = measured.unseenPictures; unseen > 0) {
         facts << (unseen == 1 ? tr("Did not see the picture") : tr("Did not see the %1 pictures").arg(unseen));
     }
@@ -89,19 +91,29 @@ QString Wording::statistics(const app::Message& reply) {
     }
     if (measured.firstTokenSeconds > 0)
         facts << tr("first in %1 s").arg(figure(std::max(0.1, measured.firstTokenSeconds)));
+    if (reply.edited) facts << tr("Edited");
+    if (!reply.edited || reply.status != app::Status::Complete) facts << ending(reply.status);
     return facts.join(" · ");
+}
+
+QString Wording::reasoning(const app::Message& reply, bool thinking) {
+    const double seconds = reply.statistics.reasoningSeconds;
+    if (thinking) return tr("Thinking for %1").arg(duration(seconds));
+    // An imported reply has no times.
+    return seconds > 0 || reply.statistics.firstTokenSeconds > 0 ? tr("Thought for %1").arg(duration(seconds))
+                                                                 : tr("Thoughts");
 }
 
 QString Wording::remedy(app::Remedy remedy) {
     switch (remedy) {
         case app::Remedy::ChooseModel: return tr("Choose a model");
         case app::Remedy::Download: return tr("Download the model");
-        case app::Remedy::NewChat: return tr("New chat");
+        case app::Remedy::MakeRoom:
+        case app::Remedy::MoreContext: return tr("Enlarge the context");
         case app::Remedy::UseCpu: return tr("Continue on the CPU");
         case app::Remedy::ChangeSettings: return tr("Change the settings");
         case app::Remedy::LoadAnyway: return tr("Load it anyway");
         case app::Remedy::LessDetail: return tr("Use less detail");
-        case app::Remedy::MoreContext: return tr("Enlarge the context");
         default: return tr("Try again");
     }
 }
@@ -111,6 +123,8 @@ QString Wording::pictureCost(const app::Attachment& picture, const app::Vision* 
     const PictureLayout layout = vision->layout(picture.size, picture.detail);
     return tr("%1 × %2 · %3 tokens").arg(layout.seen.width).arg(layout.seen.height).arg(tokens(layout.rows()));
 }
+
+QString Wording::documentSize(const app::Part& document) { return tr("%1 of text").arg(bytes(document.text.size())); }
 
 QString Wording::expectedSpeed(double tokensPerSecond) {
     constexpr double kSlow = 2;
@@ -164,6 +178,7 @@ Wait Wording::waitForModel(const ModelSlot& slot) {
         }
         return {.title = tr("Loading the model"),
                 .detail = total > 0 ? tr("%1 of %2").arg(bytes(done), bytes(total)) : QString(),
+                .timeLeft = done > 0 ? timeLeft(slot.secondsLoading() * (fractionOf(total, done) - 1)) : QString(),
                 .fraction = fractionOf(done, total)};
     }
     return slot.state() == ModelSlot::State::Downloading ? waitForDownload(slot.download()) : Wait();
@@ -207,7 +222,7 @@ Wait Wording::waitForPictures(const app::Encodings& encodings) {
 Wait Wording::waitForTurn(const app::Turn& turn, const ModelSlot& slot) {
     if (turn.phase == app::Turn::Phase::Looking) return waitForPictures(turn.pictures);
     if (turn.phase == app::Turn::Phase::Waiting) {
-        if (slot.state() == ModelSlot::State::Ready) return {.title = tr("Waiting for an earlier reply")};
+        if (slot.state() == ModelSlot::State::Ready) return {.title = tr("Choosing the turns to leave out")};
         const Wait wait = waitForModel(slot);
         return wait.title.isEmpty() ? Wait{.title = tr("Waiting for a model")} : wait;
     }

@@ -28,9 +28,12 @@ public:
     static QString dateGroup(app::Time time, QDate today);
     // The line under a reply.
     static QString statistics(const app::Message& reply);
+    // The title of its fold.
+    static QString reasoning(const app::Message& reply, bool thinking);
     static QString remedy(app::Remedy remedy);
     // The size that a model sees and its tokens, or else the picture's own size.
     static QString pictureCost(const app::Attachment& picture, const app::Vision* vision);
+    static QString documentSize(const app::Part& document);
 
     static QString expectedSpeed(double tokensPerSecond);
     static QStringList gpusInUse(const Plan& plan);
@@ -46,6 +49,7 @@ public:
     static Wait waitForEncoding(const app::Encoding& encoding);
     // With no title once all are done.
     static Wait waitForPictures(const app::Encodings& encodings);
+    // For the turn that is first in the queue.
     static Wait waitForTurn(const app::Turn& turn, const app::ModelSlot& slot);
 
 private:

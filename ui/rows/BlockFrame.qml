@@ -2,14 +2,16 @@ pragma ComponentBehavior: Bound
 import QtQuick
 import Dray
 
-// What stands to the left of a Markdown block: the bars of its quotes and the marker of its list item.
+// What stands before a Markdown block: the bars of its quotes and the marker of its list item.
 Item {
     id: root
 
     required property transcriptRow entry
     required property int gap
+    property real firstBaseline: Math.round(0.75 * Theme.bodyLine)
     readonly property int quotes: Math.min(entry.quoteDepth, 4)
     readonly property int inset: quotes * 16 + Math.min(entry.listDepth, 8) * Theme.indent
+    readonly property bool mirrored: inset > 0 && entry.rightToLeft
 
     Repeater {
         model: root.quotes
@@ -17,7 +19,7 @@ Item {
         Rectangle {
             required property int index
 
-            x: index * 16
+            x: root.mirrored ? root.width - index * 16 - width : index * 16
             y: index < root.entry.quotesAbove ? 0 : root.gap
             width: 3
             height: root.height - y
@@ -28,12 +30,11 @@ Item {
     When {
         holds: root.entry.marker !== ""
 
-        Prose {
-            x: root.inset - width - 8
-            y: root.gap
-            enabled: false
-            spans: root.entry.marker
-            wrapMode: TextEdit.NoWrap
+        PlainText {
+            x: Math.round(root.mirrored ? root.width - root.inset + 8 : root.inset - width - 8)
+            y: Math.round(root.gap + root.firstBaseline - baselineOffset)
+            text: (root.mirrored ? "\u200f" : "") + root.entry.marker
+            font: Theme.body
             color: Theme.secondary
         }
     }

@@ -1,37 +1,34 @@
 import QtQuick
+import QtQuick.Layouts
 import Dray
 
-Column {
+// The line that folds and unfolds a reply's reasoning.
+RowLayout {
     id: root
 
-    required property transcriptRow entry
+    required property messageEntry details
+    required property bool expanded
 
     signal toggled
-
-    spacing: 4
+    signal hurried
 
     TextButton {
-        x: -leftPadding
+        Layout.leftMargin: -leftPadding
         implicitHeight: 28
         framed: false
-        symbol: root.entry.expanded ? "chevron-down" : "chevron-right"
-        text: root.entry.title
+        symbol: root.expanded ? "chevron-down" : "chevron-right"
+        text: root.details.reasoning
         font: Theme.small
         ink: Theme.secondary
         onClicked: root.toggled()
         Accessible.checkable: true
-        Accessible.checked: root.entry.expanded
+        Accessible.checked: root.expanded
     }
-
-    Prose {
-        width: root.width
-        visible: root.entry.expanded
-        leftPadding: Theme.indent
-        spans: root.entry.spans
-        font: Theme.small
-        lineHeight: Theme.smallLine
-        color: Theme.secondary
-
-        Rectangle { x: 7; width: 2; height: parent.height; color: Theme.hairline }
+    Item { Layout.fillWidth: true }
+    TextButton {
+        implicitHeight: 28
+        visible: root.details.thinking
+        text: qsTr("Answer now")
+        onClicked: root.hurried()
     }
 }

@@ -1,67 +1,53 @@
+pragma ComponentBehavior: Bound
 import QtQuick
 import QtQuick.Layouts
 import Dray
 
 // Under a reply: its versions, what can be done with it, and how it went.
-Item {
+Column {
     id: root
 
-    required property transcriptRow entry
+    required property messageEntry details
     required property Session session
-    readonly property bool otherModel: entry.title !== "" && entry.title !== session.model.title
+    required property bool pointedAt
 
-    implicitHeight: layout.implicitHeight
+    spacing: 8
 
+    When {
+        holds: root.details.failure === "" && root.details.offers.length > 0
+
+        OfferBanner {
+            width: root.width
+            notice: true
+            message: qsTr("The reply stopped here, because the context was full.")
+            offers: root.details.offers
+            onTaken: offer => root.session.remedies.remedyReply(root.details.message, offer)
+        }
+    }
     RowLayout {
-        id: layout
-        x: -6
-        width: root.width - x
+        width: root.width
         spacing: 2
 
-        RowLayout {
-            visible: root.entry.versions > 1
-            spacing: 0
-
-            IconButton {
-                symbol: "chevron-left"
-                text: qsTr("Previous version")
-                enabled: root.entry.version > 1
-                onClicked: root.session.transcript.showVersion(root.entry.message, -1)
-            }
-            PlainText {
-                text: qsTr("%1 / %2").arg(root.entry.version).arg(root.entry.versions)
-                font: Theme.small
-                color: Theme.secondary
-            }
-            IconButton {
-                symbol: "chevron-right"
-                text: qsTr("Next version")
-                enabled: root.entry.version < root.entry.versions
-                onClicked: root.session.transcript.showVersion(root.entry.message, 1)
-            }
+        VersionArrows {
+            id: arrows
+            Layout.fillWidth: false
+            Layout.leftMargin: -6
+            details: root.details
+            transcript: root.session.transcript
         }
-        IconButton {
-            visible: root.session.transcript.textOf(root.entry.message) !== ""
-            symbol: thanks.running ? "check" : "copy"
-            text: qsTr("Copy the reply")
-            onClicked: {
-                root.session.copy(root.session.transcript.textOf(root.entry.message));
-                thanks.restart();
-            }
-
-            Timer { id: thanks; interval: Theme.confirmation }
-        }
-        IconButton {
-            symbol: "again"
-            text: qsTr("Regenerate")
-            enabled: !root.session.busy
-            onClicked: root.session.regenerate(root.entry.message)
+        MessageActions {
+            Layout.leftMargin: arrows.visible ? 0 : -6
+            details: root.details
+            session: root.session
+            pointedAt: root.pointedAt
         }
         PlainText {
             Layout.fillWidth: true
+            Layout.leftMargin: 8
             horizontalAlignment: Text.AlignRight
-            text: root.otherModel ? qsTr("%1 · %2").arg(root.entry.title).arg(root.entry.detail) : root.entry.detail
-            elide: Text.ElideLeft
+            text: root.details.statistics
+            wrapMode: Text.Wrap
+            maximumLineCount: 3
             font: Theme.caption
             color: Theme.secondary
         }

@@ -7,26 +7,34 @@ Item {
     id: root
 
     required property transcriptRow entry
+    required property SelectionArea selection
+    required property int row
+    readonly property var cells: entry.cells
     readonly property bool head: entry.kind === Transcript.TableHead
 
-    implicitHeight: cells.height + 13
+    implicitHeight: line.height + 13
+    Accessible.role: Accessible.Row
 
     Row {
-        id: cells
-        y: 5
+        id: line
+        y: 6
+        spacing: 16
 
         Repeater {
-            model: root.entry.cells.length
+            model: root.cells.length
 
-            Prose {
+            RowText {
                 required property int index
-                readonly property var cell: root.entry.cells[index] ?? ({ spans: "", share: 0, alignment: Qt.AlignLeft })
+                readonly property var cell: root.cells[index]
 
-                width: Math.floor(cell.share * root.width)
-                rightPadding: 16
-                spans: cell.spans
-                horizontalAlignment: cell.alignment
+                width: Math.floor((cell?.share ?? 0) * root.width) - line.spacing
+                selection: root.selection
+                row: root.row
+                start: cell?.start ?? 0
+                spans: cell?.spans
+                alignment: cell?.alignment ?? Qt.AlignLeft
                 font: root.head ? Theme.strong : Theme.label
+                Accessible.role: root.head ? Accessible.ColumnHeader : Accessible.Cell
             }
         }
     }

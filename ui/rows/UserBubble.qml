@@ -5,30 +5,27 @@ Item {
     id: root
 
     required property transcriptRow entry
+    required property SelectionArea selection
+    required property int row
 
     implicitHeight: bubble.height
 
     Rectangle {
         id: bubble
         anchors.right: parent.right
-        width: Math.min(Math.ceil(ruler.implicitWidth) + 34, Math.round(root.width * 0.85))
+        width: words.width + 32
         height: words.height + 20
         radius: Theme.cardRadius
         color: Theme.tint
 
-        Prose {
+        RowText {
             id: words
             x: 16
-            y: 9
-            width: bubble.width - 32
-            spans: root.entry.text.trim()
+            y: 10
+            maximumWidth: Math.round(root.width * 0.85) - 32
+            selection: root.selection
+            row: root.row
+            spans: root.entry.spans
         }
-    }
-
-    PlainText {
-        id: ruler
-        visible: false
-        text: root.entry.text.length < 2000 ? root.entry.text.trim() : "m".repeat(100)
-        font: Theme.body
     }
 }

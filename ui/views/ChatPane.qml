@@ -8,14 +8,14 @@ Item {
 
     required property Session session
     required property bool sidebarShown
-    required property bool panelShown
+    required property string panel // the settings that are open beside it
     readonly property CurrentModel model: session.model
     readonly property bool fresh: session.conversation === ""
     readonly property bool firstRun: fresh && model.name === ""
     readonly property real columnWidth: Math.min(Theme.columnWidth, width - 2 * Theme.gutter)
 
     signal sidebarRequested
-    signal panelRequested
+    signal panelRequested(string name)
 
     // Typing or pasting after a click on a reply still goes to the message box.
     Keys.onPressed: event => {
@@ -33,13 +33,14 @@ Item {
         function onModelNeeded(): void { picker.open(); }
     }
 
-    Shortcut { sequence: "Ctrl+M"; enabled: root.visible; onActivated: picker.open() }
-    Shortcut { sequence: "Ctrl+Shift+O"; enabled: root.visible; onActivated: root.session.pictureDialogRequested() }
-    Shortcut {
-        sequence: "Esc"
-        enabled: (root.session.busy || root.session.pictures.wait !== "") && !picker.visible
-        onActivated: root.session.busy ? root.session.stop() : root.session.pictures.stop()
+    Command {
+        name: qsTr("Choose a model")
+        group: Commands.models
+        sequence: "Ctrl+M"
+        enabled: root.visible
+        onActivated: picker.open()
     }
+    ConversationCommands { session: root.session; ownsEscape: !picker.visible && root.session.transcript.editing === "" }
 
     RowLayout {
         id: bar
@@ -84,8 +85,8 @@ Item {
         visible: root.model.name !== ""
         symbol: "sliders"
         text: qsTr("Model settings")
-        checked: root.panelShown
-        onClicked: root.panelRequested()
+        checked: root.panel === "model"
+        onClicked: root.panelRequested("model")
     }
 
     Item {
@@ -126,57 +127,14 @@ Item {
         width: root.columnWidth + 24
         spacing: 8
 
-        Banner {
-            Layout.fillWidth: true
-            visible: root.session.historyProblem !== ""
-            message: qsTr("Conversations are not being saved. %1").arg(root.session.historyProblem)
-        }
-        Banner {
-            Layout.fillWidth: true
-            visible: message !== ""
-            message: root.session.preferences.problem
-            dismissible: true
-            onDismissed: root.session.preferences.problem = ""
-        }
-        Banner {
-            Layout.fillWidth: true
-            visible: message !== "" && message !== root.session.transcript.lastFailure
-            message: root.model.failure
-            remedy: root.model.remedy
-            dismissible: true
-            onRemedied: root.session.remedyModel()
-            onDismissed: root.model.dismissFailure()
-        }
-        Banner {
-            Layout.fillWidth: true
-            visible: message !== ""
-            message: root.model.notice
-            notice: true
-            dismissible: true
-            onDismissed: root.model.dismissNotice()
-        }
-        Banner {
-            Layout.fillWidth: true
-            visible: message !== ""
-            message: root.session.pictures.problem
-            dismissible: true
-            onDismissed: root.session.pictures.problem = ""
-        }
-        Banner {
-            Layout.fillWidth: true
-            visible: message !== ""
-            message: root.session.pictureAdvice.message
-            remedy: root.session.pictureAdvice.remedy
-            alternative: root.session.pictureAdvice.alternative
-            notice: !root.session.pictures.blocked
-            onRemedied: root.session.pictureAdvice.take(0)
-            onAlternativeTaken: root.session.pictureAdvice.take(1)
-        }
+        ChatBanners { Layout.fillWidth: true; session: root.session }
         MessageBox {
             id: box
             Layout.fillWidth: true
             session: root.session
             maximumLines: root.height < 600 ? 5 : 8
+            settingsShown: root.panel === "chat"
+            onSettingsRequested: root.panelRequested("chat")
         }
         RowLayout {
             Layout.margins: 12

@@ -19,7 +19,7 @@ DropZone {
             text: {
                 if (root.picture)
                     return qsTr("Drop pictures to ask about them");
-                return root.collects ? qsTr("Drop models or folders to add them") : qsTr("Drop a model or a picture");
+                return root.collects ? qsTr("Drop models or folders to add them") : qsTr("Drop files to attach them, or a model");
             }
             font: Theme.display
         }

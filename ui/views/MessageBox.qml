@@ -1,5 +1,4 @@
 import QtQuick
-import QtQuick.Controls.Basic
 import QtQuick.Layouts
 import Dray
 
@@ -7,42 +6,40 @@ Rectangle {
     id: root
 
     required property Session session
+    required property bool settingsShown
     property int maximumLines: 8
-    readonly property DraftPictures pictures: session.pictures
-    readonly property bool hasPictures: pictures.entries.count > 0
+    readonly property Composer composer: session.composer
+    readonly property DraftAttachments attachments: session.attachments
+    readonly property bool hasAttachments: attachments.entries.count > 0
+    readonly property bool sendable: !attachments.blocked && (hasAttachments || composer.text.trim() !== "")
+
+    signal settingsRequested
 
     function takeFocus(): void {
-        input.forceActiveFocus();
+        input.takeFocus();
     }
 
     function type(text: string): void {
         takeFocus();
-        input.insert(input.cursorPosition, text);
+        input.type(text);
     }
 
     function paste(): void {
         takeFocus();
-        if (!session.pasteAttachment())
+        if (!composer.pasteAttachment(false))
             input.paste();
     }
 
-    function pressEnter(event: KeyEvent): void {
-        if (input.preeditText !== "") {
-            // This Enter confirms what the input method is composing.
-            root.session.commitComposition();
-        } else if (event.modifiers & Qt.ShiftModifier) {
-            // Left to itself, TextEdit would put in U+2028.
-            input.remove(input.selectionStart, input.selectionEnd);
-            input.insert(input.cursorPosition, "\n");
-        } else {
-            root.session.send();
-        }
-    }
-
-    implicitHeight: scroller.y + scroller.height + 52
+    implicitHeight: input.y + input.height + 52
     radius: Theme.cardRadius
     color: Theme.card
-    border.color: input.activeFocus ? Theme.outline : Theme.hairline
+    border.color: input.focused ? Theme.outline : Theme.hairline
+    Component.onCompleted: takeFocus()
+
+    Connections {
+        target: root.composer
+        function onRestored(): void { input.goToEnd(); }
+    }
 
     MouseArea {
         anchors.fill: parent
@@ -55,50 +52,39 @@ Rectangle {
         x: 12
         y: 12
         width: root.width - 24
-        visible: root.hasPictures
+        visible: root.hasAttachments
         session: root.session
     }
 
-    Flickable {
-        id: scroller
+    WritingArea {
+        id: input
         x: 16
-        y: root.hasPictures ? strip.y + strip.height + 12 : 14
+        y: root.hasAttachments ? strip.y + strip.height + 12 : 14
         width: root.width - 20
-        height: Math.min(input.implicitHeight, Math.ceil(root.maximumLines * metrics.height))
-        boundsBehavior: Flickable.StopAtBounds
-        ScrollBar.vertical: ThinScrollBar {}
-
-        TextArea.flickable: TextArea {
-            id: input
-            padding: 0
-            leftPadding: 0
-            rightPadding: 12
-            focus: true
-            text: root.session.draft
-            textFormat: TextEdit.PlainText
-            wrapMode: TextEdit.Wrap
-            selectByMouse: true
-            font: Theme.body
-            color: Theme.text
-            selectionColor: Theme.selection
-            selectedTextColor: Theme.text
-            placeholderTextColor: Theme.secondary
-            placeholderText: root.session.model.downloading ? qsTr("Ask now, and the answer follows the download")
-                                                            : qsTr("Message, or drop a picture")
-            onTextChanged: root.session.draft = text
-            Keys.onPressed: event => {
-                event.accepted = event.matches(StandardKey.Paste);
-                if (event.accepted)
-                    root.paste();
-            }
-            Keys.onReturnPressed: event => root.pressEnter(event)
-            Keys.onEnterPressed: event => root.pressEnter(event)
-            Keys.onTabPressed: nextItemInFocusChain().forceActiveFocus(Qt.TabFocusReason)
-            Accessible.name: qsTr("Message")
+        name: qsTr("Message")
+        maximumLines: root.maximumLines
+        enterSubmits: true
+        text: root.composer.text
+        placeholder: {
+            if (root.session.model.downloading)
+                return qsTr("Ask now, and the answer follows the download");
+            return root.session.busy ? qsTr("Message, to be answered after this reply")
+                                     : qsTr("Message, or drop a picture or file");
         }
+        onTextChanged: root.composer.text = text
+        onSubmitted: root.composer.send()
+        onCommitRequested: root.composer.commitComposition()
+        onKeyPressed: event => {
+            if (event.matches(StandardKey.Paste)) {
+                event.accepted = true;
+                root.paste();
+            } else if (event.matches(StandardKey.MoveToPreviousLine) && text === "" && !composing) {
+                event.accepted = true;
+                root.session.messages.editLastQuestion();
+            }
+        }
+        onSelectionPasted: mouse => mouse.accepted = root.composer.pasteAttachment(true)
     }
-
-    FontMetrics { id: metrics; font: Theme.body }
 
     RowLayout {
         anchors.left: parent.left
@@ -109,29 +95,65 @@ Rectangle {
         spacing: 4
 
         IconButton {
-            symbol: "picture"
-            text: qsTr("Attach pictures")
-            onClicked: root.session.pictureDialogRequested()
+            symbol: "plus"
+            text: qsTr("Attach pictures or files")
+            onClicked: root.session.attachDialogRequested()
+        }
+        IconButton {
+            symbol: "instructions"
+            text: qsTr("Chat settings")
+            checked: root.settingsShown
+            onClicked: root.settingsRequested()
+            Accessible.description: dot.visible ? qsTr("Changed") : ""
+
+            Rectangle {
+                id: dot
+                x: parent.width - 8
+                y: 2
+                width: 6
+                height: 6
+                radius: 3
+                visible: root.session.chatSettings.customised
+                color: Theme.accent
+            }
+        }
+        Choice {
+            implicitHeight: 28
+            visible: labels.length > 0
+            framed: false
+            upwards: true
+            font: Theme.small
+            ink: Theme.secondary
+            title: qsTr("Thinking")
+            text: qsTr("%1: %2").arg(title).arg(labels[place] ?? "")
+            labels: root.session.chatSettings.thinkingLabels
+            place: root.session.chatSettings.thinkingPlace
+            onPicked: place => {
+                root.session.chatSettings.thinkingPlace = place;
+                root.takeFocus();
+            }
         }
         PlainText {
             Layout.fillWidth: true
             Layout.maximumWidth: Math.ceil(implicitWidth)
-            text: root.pictures.wait
+            text: root.attachments.wait
             font: Theme.caption
             color: Theme.secondary
         }
         IconButton {
-            visible: root.pictures.wait !== ""
+            visible: root.attachments.wait !== ""
             symbol: "stop"
             text: qsTr("Stop looking")
-            onClicked: root.pictures.stop()
+            onClicked: root.attachments.stop()
         }
         Item { Layout.fillWidth: true }
-        PlainText {
-            text: root.session.contextUse
-            font: Theme.caption
-            color: Theme.secondary
-            Accessible.description: qsTr("Tokens of context in use")
+        ContextGauge { Layout.fillWidth: false; meter: root.session.meter }
+        TextButton {
+            Layout.leftMargin: 8
+            visible: root.session.busy && root.sendable
+            text: qsTr("Queue")
+            onClicked: root.composer.send()
+            Accessible.description: qsTr("Send it, to be answered after this reply")
         }
     }
 
@@ -144,7 +166,7 @@ Rectangle {
         filled: true
         symbol: root.session.busy ? "stop" : "arrow-up"
         text: root.session.busy ? qsTr("Stop") : qsTr("Send")
-        enabled: root.session.busy || (!root.pictures.blocked && (root.hasPictures || input.text.trim() !== ""))
-        onClicked: root.session.busy ? root.session.stop() : root.session.send()
+        enabled: root.session.busy || root.sendable
+        onClicked: root.session.busy ? root.session.stop() : root.composer.send()
     }
 }
