@@ -42,5 +42,5 @@ dray_library(dray_runtime
              PUBLIC dray_memory dray_text dray_vision PRIVATE dray_backends dray_models)
 target_sources(dray_runtime PRIVATE runtime/survey.cpp runtime/survey/cases.cpp runtime/survey/examination.cpp
                                     runtime/survey/store.cpp runtime/survey/timing.cpp runtime/survey/trial.cpp
-                                    runtime/encoder.cpp runtime/sweep.cpp)
+                                    runtime/checkpoints.cpp runtime/encoder.cpp runtime/sweep.cpp)
 add_subdirectory(convert)

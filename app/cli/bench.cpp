@@ -18,6 +18,7 @@ public:
     Bench(const std::shared_ptr<const Model>& model, const Arguments& arguments)
         : sequence_(model), arguments_(arguments), anyToken_(0, model->vocabularySize() - 1) {
         if (arguments.bench.depth > 0) feed(arguments.bench.depth, arguments.bench.depth);
+        sequence_.keepCheckpoint();
     }
 
     // The mean speed over the repeats, of `count` tokens fed `step` at a time, after one step to warm up.

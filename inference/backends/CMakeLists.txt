@@ -4,7 +4,7 @@ dray_library(dray_backends
              SOURCES backends.cpp tiles.cpp host/host_backend.cpp host/route.cpp
                      reference/reference_backend.cpp reference/reference_operations.cpp
                      cpu/attention.cpp cpu/cpu_backend.cpp cpu/cpu_operations.cpp cpu/experts.cpp
-                     cpu/latent_attention.cpp cpu/matmul.cpp cpu/operand.cpp cpu/tiled_matrix.cpp
+                     cpu/latent_attention.cpp cpu/matmul.cpp cpu/operand.cpp cpu/recurrence.cpp cpu/tiled_matrix.cpp
                      vulkan/books.cpp vulkan/device_matrix.cpp vulkan/vulkan_backend.cpp
                      vulkan/lowering/attention.cpp vulkan/lowering/context.cpp vulkan/lowering/experts.cpp
                      vulkan/lowering/head_jobs.cpp vulkan/lowering/lower.cpp vulkan/lowering/matmul.cpp
@@ -13,7 +13,7 @@ dray_library(dray_backends
 
 # The kernels are compiled once per instruction set, each into a namespace of its own.
 function(dray_cpu_kernels name)
-    set(sources attention elementwise float_product integer_product)
+    set(sources attention elementwise float_product integer_product recurrence)
     list(TRANSFORM sources REPLACE ".+" "cpu/kernels/\\0.cpp")
     add_library(dray_kernels_${name} OBJECT ${sources})
     set_target_properties(dray_kernels_${name} PROPERTIES UNITY_BUILD OFF)

@@ -84,6 +84,24 @@ Weight reordered(const Weight& weight, const std::function<int64_t(int64_t)>& or
     return view;
 }
 
+Weight mapped(const Weight& weight, const std::function<float(float)>& function) {
+    Weight view{.name = weight.name, .shape = weight.shape};
+    view.assemble = [weight, function, rowBytes = view.rowBytes()](int64_t row, std::span<std::byte> bytes) {
+        std::vector<float> values = weight.readFloats(row, std::ssize(bytes) / rowBytes);
+        std::ranges::transform(values, values.begin(), function);
+        std::ranges::copy(std::as_bytes(std::span(values)), bytes.begin());
+    };
+    return view;
+}
+
+Weight filled(int64_t width, float value) {
+    const auto assemble = [=](int64_t /*row*/, std::span<std::byte> bytes) {
+        const std::vector values(width, value);
+        std::ranges::copy(std::as_bytes(std::span(values)), bytes.begin());
+    };
+    return {.name = "constant", .shape = {width}, .assemble = assemble};
+}
+
 Weight transposedShape(const Weight& weight) {
     Weight view{.shape = weight.shape, .format = formatOfTransposed(weight)};
     std::swap(view.shape[0], view.shape[1]);

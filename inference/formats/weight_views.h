@@ -33,6 +33,12 @@ Weight sideBySide(const Weight& weight, int64_t count);
 // Row i is the weight's row origin(i), or for a vector, value i its value origin(i).
 Weight reordered(const Weight& weight, const std::function<int64_t(int64_t)>& origin);
 
+// In F32, with function(value) for each value.
+Weight mapped(const Weight& weight, const std::function<float(float)>& function);
+
+// A vector with the same value throughout.
+Weight filled(int64_t width, float value);
+
 // Each of the weight's matrices, transposed. Blocks cannot be transposed, so quantised values are rounded
 // once more, to Q8_0, or to F32 where rows are no multiple of its blocks.
 Weight transposed(const Weight& weight);

@@ -68,7 +68,7 @@ struct Batch {
     int firstSlot = 0;    // of row 0, in the caches
     std::span<const CacheBinding> caches;
     std::stop_token stop;
-    int visibleSlots = 0;  // that op::Attention lets every row see, so that a picture's patches see one another
+    int visibleSlots = 0;  // that every row sees where its Scoring `seesAhead`
 
     // For a leased segment. Choices of other experts count as zero, so none at all gives zeros.
     std::span<const LeasedExpert> experts;

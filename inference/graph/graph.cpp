@@ -20,15 +20,38 @@ struct WeightLister {
     void operator()(const op::GatherRows& gather) { list(gather.table); }
     void operator()(const op::Matmul& matmul) { list(matmul.matrix.weight, matmul.matrix.scale, matmul.bias); }
     void operator()(const op::Norm& norm) { list(norm.weight, norm.bias); }
+    void operator()(const op::Adjust& adjust) { list(adjust.factor, adjust.bias, adjust.least, adjust.most); }
+    void operator()(const op::Convolve& convolve) { list(convolve.taps); }
+    void operator()(const op::DeltaRule& rule) { list(rule.rate, rule.timeBias); }
+    void operator()(const op::Attention& attention) { list(attention.sinks); }
     void operator()(const op::LatentAttention& attention) { list(attention.keys, attention.values); }
     void operator()(const op::Route& route) { list(route.bias); }
     void operator()(const op::Experts& experts) {
         for (const ScaledMatrix& matrix : {experts.gate, experts.up, experts.down}) list(matrix.weight, matrix.scale);
+        list(experts.gateBias, experts.upBias, experts.downBias);
     }
     void operator()(const auto& /*weightless*/) {}
 };
 
+struct CacheLister {
+    using Ids = std::vector<CacheId>;
+
+    Ids operator()(const op::CacheWrite& write) const { return {write.cache}; }
+    Ids operator()(const op::Attention& attention) const { return {attention.keys, attention.values}; }
+    Ids operator()(const op::LatentAttention& attention) const { return {attention.cache}; }
+    Ids operator()(const op::Convolve& convolve) const { return {convolve.history}; }
+    Ids operator()(const op::DeltaRule& rule) const { return {rule.state}; }
+    Ids operator()(const auto& /*stateless*/) const { return {}; }
+};
+
+bool writesCache(const Operation& operation) {
+    return std::holds_alternative<op::CacheWrite>(operation) || std::holds_alternative<op::Convolve>(operation) ||
+           std::holds_alternative<op::DeltaRule>(operation);
+}
+
 }  // namespace
+
+std::vector<CacheId> cachesOf(const Operation& operation) { return std::visit(CacheLister(), operation); }
 
 std::vector<WeightId> weightsOf(const Operation& operation) {
     WeightLister lister;
@@ -56,9 +79,22 @@ WeightId Graph::addWeight(const Weight& weight, GraphWeight::Role role) {
     return static_cast<WeightId>(weights_->size() - 1);
 }
 
-CacheId Graph::addCache(int heads, int width) {
-    caches_.push_back({heads, width, stage_});
+CacheId Graph::addCache(int heads, int width, int window) {
+    caches_.push_back({heads, width, stage_, window});
     return static_cast<CacheId>(caches_.size() - 1);
+}
+
+CacheId Graph::addState(int heads, int width) {
+    const CacheId state = addCache(heads, width);
+    caches_[state].recurrent = true;
+    return state;
+}
+
+bool Graph::seesAhead() const {
+    return std::ranges::any_of(nodes_, [](const Node& node) {
+        const auto* attention = std::get_if<op::Attention>(&node.operation);
+        return attention != nullptr && attention->scoring.seesAhead;
+    });
 }
 
 Value Graph::addTensor(int width, int stage) {
@@ -88,9 +124,13 @@ Value Graph::beginHead(Value hidden, std::optional<int> width) {
 
 void Graph::finish(Value logits) {
     logits_ = logits;
+    clings_.assign(stageCount(), false);
     std::vector<bool> feedsCache(tensors_.size());
     for (Node& node : std::views::reverse(nodes_)) {
-        node.everyRow = std::holds_alternative<op::CacheWrite>(node.operation) || feedsCache[node.output.tensor];
+        for (const CacheId cache : cachesOf(node.operation)) {
+            for (int stage = caches_[cache].stage + 1; stage <= node.stage; ++stage) clings_[stage] = true;
+        }
+        node.everyRow = writesCache(node.operation) || feedsCache[node.output.tensor];
         if (!node.everyRow) continue;
         for (const Value& input : node.inputs) feedsCache[input.tensor] = true;
     }

@@ -50,16 +50,33 @@ struct GraphWeight {
     bool queriesNeedTranspose = false;  // of a two-way matrix, for a backend that keeps only the way that queries go
 };
 
-// State that has a slot per token.
+// State that has a slot per token, or if it is recurrent, one for them all.
 struct Cache {
     int heads = 0;
     int width = 0;  // of one head
     int stage = 0;
+    int window = 0;  // how many of the latest slots are ever read; 0 is all
+    bool recurrent = false;
 };
 
-// A tensor that the host fills from each token's position, so that no backend needs precise trigonometry.
+// Where a token stands. In text, all three numbers are its position.
+struct TokenPlace {
+    int position = 0;
+    int row = 0;
+    int column = 0;
+    const float* picture = nullptr;  // what the encoder gave for it, if it is a picture's
+};
+
+// What a language model makes of a picture's rows, besides taking the start of each for an embedding.
+struct PictureUse {
+    int extraWidth = 0;  // further values, which inputs may read
+    // All have the position of the first, plus their row and column; the text goes on after the largest of those.
+    bool onGrid = false;
+};
+
+// A tensor that the host fills from each token's place, so that no backend needs precise trigonometry.
 struct PositionInput {
-    using Fill = std::function<void(int position, std::span<float> row)>;
+    using Fill = std::function<void(const TokenPlace& place, std::span<float> row)>;
     Value value;
     Fill fill;
 };
@@ -68,7 +85,8 @@ struct PositionInput {
 class Graph {
 public:
     WeightId addWeight(const Weight& weight, GraphWeight::Role role);
-    CacheId addCache(int heads, int width);
+    CacheId addCache(int heads, int width, int window = 0);
+    CacheId addState(int heads, int width);
     Value addInput(int width, PositionInput::Fill fill);
     Value add(Operation operation, std::vector<Value> inputs, int width);
 
@@ -88,6 +106,16 @@ public:
     const std::vector<Cache>& caches() const { return caches_; }
     const std::vector<PositionInput>& inputs() const { return inputs_; }
 
+    PictureUse& pictureUse() { return pictureUse_; }
+    const PictureUse& pictureUse() const { return pictureUse_; }
+    // A picture's row takes the place of the embedding stage's last result.
+    int pictureWidth() const { return nodesOf(0).back().output.width + pictureUse_.extraWidth; }
+    // Whether a picture's rows see one another, and so must be one span.
+    bool seesAhead() const;
+    // Whether this stage or a later one reads an earlier one's cache, so that it must be on the device of the one
+    // before.
+    bool clingsToPrevious(int stage) const { return clings_[stage]; }
+
     int64_t weightBytes() const;  // in their files
     int stageCount() const { return stage_ + 1; }
     int headStage() const { return stage_; }
@@ -106,6 +134,8 @@ private:
     std::shared_ptr<std::vector<GraphWeight>> weights_ = std::make_shared<std::vector<GraphWeight>>();
     std::vector<Cache> caches_;
     std::vector<PositionInput> inputs_;
+    PictureUse pictureUse_;
+    std::vector<bool> clings_;
     int stage_ = 0;
     Value trunkOutput_;
     Value headInput_;
@@ -113,6 +143,8 @@ private:
 };
 
 std::vector<WeightId> weightsOf(const Operation& operation);
+// Those that it reads or writes.
+std::vector<CacheId> cachesOf(const Operation& operation);
 int expertCountOf(const Graph& graph, const op::Experts& experts);
 // The number that a route holds. It may come from a faulty device, so it is checked.
 int chosenExpert(float value, int count);

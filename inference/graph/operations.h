@@ -10,7 +10,9 @@ namespace dray {
 using WeightId = int;
 using CacheId = int;
 
-enum class Activation { Silu, GeluErf, GeluTanh };
+// ClampedSwish is gpt-oss's, and only for a gate: with g = min(gate, 7), it gives g * sigmoid(1.702 g) * (1 + up),
+// where up is first held between -7 and 7.
+enum class Activation { Silu, GeluErf, GeluTanh, Sigmoid, ClampedSwish };
 enum class Pairing { Adjacent, Half };
 
 // A matrix, or one for each expert, with the factor that some formats store beside each.
@@ -24,7 +26,8 @@ struct ScaledMatrix {
 struct Scoring {
     float scale;
     float cap = 0;
-    int window = 0;  // how many slots a token sees, its own included; 0 is all
+    int window = 0;          // how many slots a token sees, its own included; 0 is all
+    bool seesAhead = false;  // also the later slots, up to the batch's `visibleSlots`, as a picture's rows do
 
     int firstSlotSeenFrom(int slot) const { return window > 0 && slot >= window ? slot - window + 1 : 0; }
 };
@@ -43,11 +46,21 @@ struct Matmul {
 };
 
 // x -> weight * x / sqrt(mean(x^2) + epsilon) + bias. A layer norm first takes its mean from x.
+// Each head is normalised by itself, and all have the same weight and bias.
 struct Norm {
     WeightId weight;
     float epsilon;
     bool centres = false;
     std::optional<WeightId> bias;
+    int heads = 1;
+};
+
+// x -> min(max(factor * x + bias, least), most). Each of these is as wide as x, or is one number.
+struct Adjust {
+    std::optional<WeightId> factor;
+    std::optional<WeightId> bias;
+    std::optional<WeightId> least;
+    std::optional<WeightId> most;
 };
 
 // a, b -> a + b
@@ -67,7 +80,7 @@ struct Activate {
     Activation activation;
 };
 
-// gate, up -> activation(gate) * up
+// gate, up -> activation(gate) * up. The gate is as wide as up, or is one number.
 struct Glu {
     Activation activation;
 };
@@ -85,13 +98,13 @@ struct CacheWrite {
     CacheId cache;
 };
 
-// q -> softmax(scores) values, per head, over the slots up to the token's own, or up to the batch's
-// `visibleSlots` if that is further.
+// q -> softmax(scores) values, per head, over the slots up to the token's own.
 struct Attention {
     CacheId keys;
     CacheId values;
     int heads;
     Scoring scoring;
+    std::optional<WeightId> sinks;  // a further score for each head, as it stands, whose value is zero
 };
 
 // Attention whose cache holds, for all heads at once, a latent vector c and then a rotated part r. A head's key
@@ -126,12 +139,46 @@ struct Experts {
     ScaledMatrix up;
     ScaledMatrix down;
     Activation activation;
+    // Each has a row for each expert, which is added to its product.
+    std::optional<WeightId> gateBias;
+    std::optional<WeightId> upBias;
+    std::optional<WeightId> downBias;
+};
+
+// The next two go through the tokens in order, and change a recurrent state in place. In a batch whose first slot is 0,
+// it starts as zeros, whatever its memory holds.
+
+// x -> silu(the sum over t of taps[t] * the x of a token t later than the first that it sees), each value by itself.
+// The last tap meets the token's own x. The state has a head for each earlier x that is still needed, oldest first.
+struct Convolve {
+    static constexpr int kMostTaps = 8;
+
+    CacheId history;
+    WeightId taps;  // a vector: for each tap, a row as wide as x
+};
+
+// x, b, a -> the gated delta rule. x holds the queries, then the keys, then the values; b and a have a number for each
+// head of values. With q and k divided by sqrt(their sum of squares + kEpsilon), and q further by sqrt(keyWidth):
+//   S = exp(rate * softplus(a + timeBias)) * S;  S += sigmoid(b) * k (v - S' k)';  the result is S' q.
+// The state has S for each head of values, with a row for each value of a key.
+struct DeltaRule {
+    static constexpr float kEpsilon = 1e-6F;
+    static constexpr int kWidestHead = 256;
+
+    CacheId state;
+    int keyHeads;
+    int keyWidth;
+    WeightId rate;
+    WeightId timeBias;
+    bool keysTakeTurns;  // among the heads of values, as in GGUF files; or else each serves a run of them
+
+    int keyHeadOf(int head, int heads) const { return keysTakeTurns ? head % keyHeads : head / (heads / keyHeads); }
 };
 
 }  // namespace op
 
-using Operation =
-    std::variant<op::GatherRows, op::Matmul, op::Norm, op::Add, op::Scale, op::Concat, op::Activate, op::Glu, op::Rope,
-                 op::CacheWrite, op::Attention, op::LatentAttention, op::Route, op::Experts>;
+using Operation = std::variant<op::GatherRows, op::Matmul, op::Norm, op::Add, op::Scale, op::Concat, op::Activate,
+                               op::Glu, op::Rope, op::CacheWrite, op::Attention, op::LatentAttention, op::Route,
+                               op::Experts, op::Adjust, op::Convolve, op::DeltaRule>;
 
 }  // namespace dray

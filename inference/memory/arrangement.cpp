@@ -14,6 +14,13 @@ constexpr int kWideSpan = 512;       // for a GPU, and for experts, each of whic
 constexpr int kStreamedSpan = 2048;  // a span uploads an expert once, whatever its length
 constexpr int kThriftySpan = 128;
 
+// Layers that share a cache go together, even if that makes them more.
+int firstOfLast(int layers, const Graph& graph) {
+    int stage = std::max(1, graph.headStage() - layers);
+    while (stage > 1 && graph.clingsToPrevious(stage)) --stage;
+    return stage;
+}
+
 }  // namespace
 
 Arrangement::Arrangement(Sizes& sizes, Terms terms, std::vector<int> gpus, bool leases)
@@ -21,7 +28,7 @@ Arrangement::Arrangement(Sizes& sizes, Terms terms, std::vector<int> gpus, bool 
       terms_(std::move(terms)),
       gpus_(std::move(gpus)),
       leases_(leases),
-      firstStage_(std::max(1, sizes.graph().headStage() - terms_.gpuLayers.value_or(kAllLayers))),
+      firstStage_(firstOfLast(terms_.gpuLayers.value_or(kAllLayers), sizes.graph())),
       span_(chooseSpan()),
       deviceOfStage_(sizes.graph().stageCount(), sizes.devices().host) {
     const bool fixed = sizes.devices().split == Devices::Split::Fixed;
@@ -46,6 +53,8 @@ int Arrangement::chooseSpan() const {
     const auto streams = [&](int gpu) { return leases_ && shouldStreamExperts(*sizes_, gpu); };
     int span = gpus_.empty() && !sizes_->hasExperts() ? kDenseSpan : kWideSpan;
     if (std::ranges::any_of(gpus_, streams)) span = kStreamedSpan;
+    span = std::max(span, sizes_->shortestSpan());
+    if (std::ranges::any_of(sizes_->graph().caches(), &Cache::window)) span = std::min(span, CacheLayout::kRingSlack);
     span = std::min({span, terms_.longestSpan, terms_.context});
 
     for (const int gpu : gpus_) {
@@ -58,7 +67,8 @@ int Arrangement::chooseSpan() const {
         // A GPU that no span suits must not slow the others.
         for (const bool head : {true, false}) {
             int rows = span;
-            while (rows > kShortestSpan && !suits(rows, head)) rows = std::max(rows / 2, kShortestSpan);
+            while (rows > sizes_->shortestSpan() && !suits(rows, head))
+                rows = std::max(rows / 2, sizes_->shortestSpan());
             if (!suits(rows, head)) continue;
             span = rows;
             break;
@@ -101,6 +111,7 @@ void Arrangement::fitLayers(bool head) {
         for (int stage = firstStage_; stage < end; ++stage) {
             const int64_t needed = neededFor(gpu, stage);
             const uint64_t experts = leases_ && stage > terms_.cpuExperts ? sizes_->weightsOf(gpu, stage).experts : 0;
+            shelf.clings.push_back(sizes_->graph().clingsToPrevious(stage));
             shelf.needed.push_back(shelf.needed.back() + needed);
             shelf.wanted.push_back(shelf.wanted.back() + needed + static_cast<int64_t>(experts));
         }
@@ -126,6 +137,9 @@ void Arrangement::forceLayers() {
     const int first = fixed ? 1 : firstStage_;
     const int layers = sizes_->graph().headStage() - first;
     std::ranges::copy(splitByShares(shares, layers, layers + 1), deviceOfStage_.begin() + first);
+    for (int stage = first + 1; stage < std::ssize(deviceOfStage_); ++stage) {
+        if (sizes_->graph().clingsToPrevious(stage)) deviceOfStage_[stage] = deviceOfStage_[stage - 1];
+    }
 }
 
 // A token reads one row of the table, so it takes no room on a GPU, unless the head has it there anyway.

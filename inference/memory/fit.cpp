@@ -29,7 +29,7 @@ public:
         Fit fit = fitGpus(terms);
         if (isOverRam(fit)) {
             Terms least = terms;
-            least.longestSpan = kShortestSpan;
+            least.longestSpan = sizes_.shortestSpan();
             if (contextIsFree_) least.context = std::min(terms.context, kSmallestContext);
             const Fit smallest = fitGpus(least);
             for (const OnDisk more : {OnDisk::Experts, OnDisk::AnyWeights}) {
@@ -82,7 +82,8 @@ private:
         if (contextIsFree_ && tooLong && halve(terms.context, kComfortableContext)) return true;
         if (fits) return false;
         terms.longestSpan = fit.placement.span;
-        return halve(terms.longestSpan, kShortestSpan) || (contextIsFree_ && halve(terms.context, kSmallestContext));
+        return halve(terms.longestSpan, sizes_.shortestSpan()) ||
+               (contextIsFree_ && halve(terms.context, kSmallestContext));
     }
 
     // An arrangement rests on an estimate of its scratch memory. Where the count is higher, it is made again.
@@ -110,7 +111,7 @@ private:
             }
             if (usage.largestBuffer > devices_[gpu].backend->largestBuffer()) {
                 terms.longestSpan = fit.placement.span;
-                if (!halve(terms.longestSpan, kShortestSpan)) terms.budgets[gpu] = 0;
+                if (!halve(terms.longestSpan, sizes_.shortestSpan())) terms.budgets[gpu] = 0;
                 tightened = true;
             }
         }

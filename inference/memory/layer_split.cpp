@@ -9,6 +9,8 @@ namespace {
 
 int itemsOf(std::span<const Shelf> shelves) { return static_cast<int>(shelves[0].needed.size()) - 1; }
 
+bool clings(const Shelf& shelf, int item) { return item < std::ssize(shelf.clings) && shelf.clings[item]; }
+
 bool holds(const Shelf& shelf, int first, int end) {
     return first == end || shelf.needed[end] - shelf.needed[first] <= shelf.room;
 }
@@ -53,7 +55,10 @@ std::vector<int> fitByShares(std::span<const Shelf> shelves, int layers) {
     for (const Shelf& shelf : shelves) shares.push_back(shelf.share);
     for (int skipped = 0; skipped < layers; ++skipped) {
         std::vector<int> split = splitByShares(shares, layers - skipped, itemsOf(shelves) - skipped);
-        bool fits = true;
+        for (int index = 1; index < std::ssize(split); ++index) {
+            if (clings(shelves[0], skipped + index)) split[index] = split[index - 1];
+        }
+        bool fits = !clings(shelves[0], skipped);
         for (int shelf = 0, first = skipped; shelf < std::ssize(shelves); ++shelf) {
             const int end = first + static_cast<int>(std::ranges::count(split, shelf));
             fits = fits && holds(shelves[shelf], first, end);
@@ -70,6 +75,7 @@ std::vector<int> fitByRoom(std::span<const Shelf> shelves, int layers) {
     ways.back()[items] = Way{};
     for (int shelf = static_cast<int>(shelves.size()) - 1; shelf >= 0; --shelf) {
         for (int first = 0; first <= items; ++first) {
+            if (clings(shelves[shelf], first)) continue;
             std::optional<Way>& best = ways[shelf][first];
             for (int end = first; end <= items && holds(shelves[shelf], first, end); ++end) {
                 if (!ways[shelf + 1][end]) continue;

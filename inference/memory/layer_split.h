@@ -13,6 +13,7 @@ struct Shelf {
     // Running totals, from 0: what must be on it, and that with the routed experts.
     std::vector<int64_t> needed{0};
     std::vector<int64_t> wanted{0};
+    std::vector<bool> clings;  // by item: it must be on the shelf of the one before
 };
 
 // All three give each item's shelf. Shelves take runs of items, in order. The first `layers` items are the layers.

@@ -33,8 +33,9 @@ const Node* expertsNodeOf(const Graph& graph, int stage) {
 }
 
 CacheLayout layoutOf(const Cache& cache, CacheType type, const Backend& backend) {
+    if (cache.recurrent) return {Format::F32, cache.heads, cache.width, 0, true};
     const bool quantised = type == CacheType::Q8 && cache.width % infoOf(Format::Q8_0).blockValues == 0;
-    return {backend.cacheFormat(quantised ? Format::Q8_0 : Format::F16), cache.heads, cache.width};
+    return {backend.cacheFormat(quantised ? Format::Q8_0 : Format::F16), cache.heads, cache.width, cache.window};
 }
 
 }  // namespace dray

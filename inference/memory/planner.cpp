@@ -73,7 +73,8 @@ Planned makePlan(const Graph& graph, int64_t trainedContext, const Hardware& har
     Devices devices(hardware, settings);
     std::optional<EncoderRoom> room;
     if (encoder != nullptr) room.emplace(*encoder, devices, settings, kEncoderShare);
-    Sizes sizes(graph, devices, settings.cacheType);
+    const int wholePicture = encoder != nullptr && graph.seesAhead() ? encoder->mostResults() : 0;
+    Sizes sizes(graph, devices, settings.cacheType, std::max(kShortestSpan, wholePicture));
     const int context = static_cast<int>(std::min<int64_t>(trainedContext, kUsualContext));
     Fit fit = findFit(sizes, settings, context, &Device::budget);
 

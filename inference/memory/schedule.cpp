@@ -25,11 +25,6 @@ struct Draft {
     std::vector<Cut> cuts;
 };
 
-bool usesCache(const Operation& operation) {
-    return std::holds_alternative<op::CacheWrite>(operation) || std::holds_alternative<op::Attention>(operation) ||
-           std::holds_alternative<op::LatentAttention>(operation);
-}
-
 // What does not wait for the routed experts, such as the shared ones, runs on the GPU while the host computes.
 void addLayerWithExpertsInRam(Draft& draft, Graph& graph, const Placement& placement, int stage) {
     const int gpu = placement.deviceOfStage[stage];
@@ -40,7 +35,7 @@ void addLayerWithExpertsInRam(Draft& draft, Graph& graph, const Placement& place
     std::vector<Node> afterwards;
     std::set<int> late{experts.output.tensor};
     for (const Node& node : nodes.subspan(index + 1)) {
-        const bool waits = usesCache(node.operation) ||
+        const bool waits = !cachesOf(node.operation).empty() ||
                            std::ranges::any_of(node.inputs, [&](const Value& x) { return late.contains(x.tensor); });
         if (waits) late.insert(node.output.tensor);
         (waits ? afterwards : meanwhile).push_back(node);

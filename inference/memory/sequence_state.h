@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "inference/graph/backend.h"
@@ -10,5 +11,10 @@ namespace dray {
 struct SequenceState {
     std::vector<CacheBinding> caches;
 };
+
+// How many copies of this size a sequence keeps in RAM, of the caches that cannot be wound back.
+inline int checkpointsKeptOf(uint64_t bytes) {
+    return static_cast<int>(std::clamp<uint64_t>(512 * kMiB / (bytes + 1), 2, 8));
+}
 
 }  // namespace dray

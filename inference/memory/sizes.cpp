@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "inference/memory/schedule.h"
+#include "inference/memory/sequence_state.h"
 
 namespace dray {
 namespace {
@@ -41,8 +42,13 @@ std::vector<WeightId> weightsIn(const Graph& graph, int stage) {
 
 }  // namespace
 
-Sizes::Sizes(const Graph& graph, const Devices& devices, CacheType cacheType)
-    : graph_(graph), devices_(devices), cacheType_(cacheType), caches_(graph.stageCount()), stages_(devices.size()) {
+Sizes::Sizes(const Graph& graph, const Devices& devices, CacheType cacheType, int shortestSpan)
+    : graph_(graph),
+      devices_(devices),
+      cacheType_(cacheType),
+      shortestSpan_(shortestSpan),
+      caches_(graph.stageCount()),
+      stages_(devices.size()) {
     for (const Cache& cache : graph.caches()) caches_[cache.stage].push_back(cache);
     for (const Device& device : devices.all) {
         const auto twin =
@@ -117,7 +123,7 @@ Usage Sizes::scratchOf(int device, int span, bool leases, bool head) {
 }
 
 bool Sizes::exceedsBuffers(int gpu, int context) {
-    const uint64_t scratch = scratchOf(gpu, std::min(context, kShortestSpan), hasExperts(), true).largestBuffer;
+    const uint64_t scratch = scratchOf(gpu, std::min(context, shortestSpan_), hasExperts(), true).largestBuffer;
     return std::max(scratch, largestCache(gpu, context)) > devices_[gpu].backend->largestBuffer();
 }
 
@@ -130,13 +136,17 @@ Footprint Sizes::count(const Placement& placement) {
         for (const WeightId id : schedule.weightsOn(device)) usage.weights += backend.bytesFor(graph_.weights()[id]);
         if (usage.computes) footprint.overhead += backend.ramOverhead();
     }
+    uint64_t checkpoint = 0;
     for (const Cache& cache : graph_.caches()) {
         const int device = placement.deviceOfStage[cache.stage];
-        const uint64_t bytes = layoutOf(cache, cacheType_, *devices_[device].backend).bytesFor(placement.context);
+        const CacheLayout layout = layoutOf(cache, cacheType_, *devices_[device].backend);
+        const uint64_t bytes = layout.bytesFor(placement.context);
+        if (layout.forgetsWithin(placement.context)) checkpoint += layout.checkpointBytes();
         Usage& usage = footprint.devices[device];
         usage.caches += bytes;
         usage.largestBuffer = std::max(usage.largestBuffer, bytes);
     }
+    footprint.overhead += checkpointsKeptOf(checkpoint) * checkpoint;
     for (int stage = 0; stage < graph_.stageCount(); ++stage) {
         const int holder = placement.slotsOfStage.contains(stage) ? placement.host : placement.deviceOfStage[stage];
         footprint.devices[holder].experts += weightsOf(holder, stage).experts;

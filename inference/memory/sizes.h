@@ -27,7 +27,7 @@ struct Usage {
 // What it takes of them all.
 struct Footprint {
     std::vector<Usage> devices;
-    uint64_t overhead = 0;  // in RAM: the program, the driver and its staging, and rows between devices
+    uint64_t overhead = 0;  // in RAM: the program, the driver and its staging, rows between devices, and checkpoints
     Usage inRam;            // of the processors and of GPUs that share the RAM
 
     uint64_t ram() const { return inRam.total() + overhead; }
@@ -41,13 +41,14 @@ public:
         uint64_t experts = 0;
     };
 
-    Sizes(const Graph& graph, const Devices& devices, CacheType cacheType);
+    Sizes(const Graph& graph, const Devices& devices, CacheType cacheType, int shortestSpan = kShortestSpan);
 
     const Graph& graph() const { return graph_; }
     const Devices& devices() const { return devices_; }
     const std::optional<ExpertSet>& expertsOf(int stage) const { return experts_[stage]; }
     bool hasExperts() const;
     CacheType cacheType() const { return cacheType_; }
+    int shortestSpan() const { return shortestSpan_; }
     bool tiesEmbedding() const { return tied_; }
 
     const Stage& weightsOf(int device, int stage) const { return stages_[device][stage]; }
@@ -68,6 +69,7 @@ private:
     const Graph& graph_;
     const Devices& devices_;
     CacheType cacheType_;
+    int shortestSpan_;
     bool tied_ = false;
     std::vector<std::optional<ExpertSet>> experts_;  // by stage
     std::vector<std::vector<Cache>> caches_;         // by stage

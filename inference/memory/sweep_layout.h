@@ -25,6 +25,7 @@ struct SweepLayout {
     // The graph must outlive it.
     SweepLayout(const Graph& swept, int rows);
 
+    int mostResults() const { return mostRows / (graph.headInput().width / graph.trunkOutput().width); }
     uint64_t bytesOfStore(int store) const;
 
     Usage usageOn(const Backend& backend) const;

@@ -138,6 +138,8 @@ std::optional<WeightId> Blueprint::scaleOf(std::string_view name, int64_t matric
     return graph_.addWeight(stacked(std::vector(matrices, checked(scale, {1}))), Role::Vector);
 }
 
+WeightId Blueprint::vector(std::string_view name, int width) { return use(fullName(name, ""), {width}, Role::Vector); }
+
 std::optional<WeightId> Blueprint::bias(std::string_view name, int width) {
     const std::string full = fullName(name, ".bias");
     if (find(full) == nullptr) return std::nullopt;
@@ -155,9 +157,16 @@ Value Blueprint::linear(Value x, std::string_view name, int width) {
     return graph_.add(op::Matmul{matrix(name, {x.width, width}), bias(name, width)}, {x}, width);
 }
 
-Value Blueprint::rmsNorm(Value x, std::string_view name) {
+Value Blueprint::rmsNorm(Value x, std::string_view name, int heads) {
     const auto epsilon = static_cast<float>(keys_.positive("attention.layer_norm_rms_epsilon"));
-    return graph_.add(op::Norm{use(fullName(name), {x.width}, Role::Vector), epsilon}, {x}, x.width);
+    return graph_.add(
+        op::Norm{.weight = use(fullName(name), {x.width / heads}, Role::Vector), .epsilon = epsilon, .heads = heads},
+        {x}, x.width);
+}
+
+Value Blueprint::plainNorm(Value x, float epsilon, int heads) {
+    const WeightId ones = graph_.addWeight(filled(x.width / heads, 1), Role::Vector);
+    return graph_.add(op::Norm{.weight = ones, .epsilon = epsilon, .heads = heads}, {x}, x.width);
 }
 
 Value Blueprint::layerNorm(Value x, std::string_view name, float epsilon) {
@@ -166,8 +175,8 @@ Value Blueprint::layerNorm(Value x, std::string_view name, float epsilon) {
     return graph_.add(norm, {x}, x.width);
 }
 
-CacheId Blueprint::remember(Value x, int heads) {
-    const CacheId cache = graph_.addCache(heads, x.width / heads);
+CacheId Blueprint::remember(Value x, int heads, int window) {
+    const CacheId cache = graph_.addCache(heads, x.width / heads, window);
     graph_.add(op::CacheWrite{cache}, {x}, 0);
     return cache;
 }

@@ -40,21 +40,25 @@ public:
     Weight weight(std::string_view name, const std::vector<int64_t>& shape) { return checked(fullName(name), shape); }
     ScaledMatrix matrix(std::string_view name, const std::vector<int64_t>& shape);
     std::optional<WeightId> scaleOf(std::string_view name, int64_t matrices);
+    // By its whole name, as such weights have all sorts of endings.
+    WeightId vector(std::string_view name, int width);
     std::optional<WeightId> bias(std::string_view name, int width);
 
     Value embed(std::string_view name, int width);
     Value linear(Value x, std::string_view name, int width);  // with its bias, if the model has one
-    Value rmsNorm(Value x, std::string_view name);
+    Value rmsNorm(Value x, std::string_view name, int heads = 1);
+    // With no weight.
+    Value plainNorm(Value x, float epsilon, int heads = 1);
     Value layerNorm(Value x, std::string_view name, float epsilon);
     Value activate(Activation activation, Value x) { return graph_.add(op::Activate{activation}, {x}, x.width); }
     Value add(Value a, Value b) { return graph_.add(op::Add{}, {a, b}, a.width); }
     Value scale(Value x, float factor, float cap = 0) { return graph_.add(op::Scale{factor, cap}, {x}, x.width); }
     Value concat(Value a, Value b) { return graph_.add(op::Concat{}, {a, b}, a.width + b.width); }
     Value glu(Activation activation, Value gate, Value up) {
-        return graph_.add(op::Glu{activation}, {gate, up}, gate.width);
+        return graph_.add(op::Glu{activation}, {gate, up}, up.width);
     }
     // Stores x, and names the cache that holds it.
-    CacheId remember(Value x, int heads);
+    CacheId remember(Value x, int heads, int window = 0);
     // Through `output`, or the embedding table if the model ties them.
     Value logits(Value x);
 

@@ -49,8 +49,8 @@ Value GroupedAttention::operator()(Blueprint& model, Value x) const {
     const Value k = fused ? all.slice(queryWidth, keyWidth) : model.linear(x, "attn_k", keyWidth);
     const Value v = fused ? all.slice(queryWidth + keyWidth, valueWidth) : model.linear(x, "attn_v", valueWidth);
 
-    const op::Attention attention{.keys = model.remember(rotate(k, heads.shared), heads.shared),
-                                  .values = model.remember(v, heads.shared),
+    const op::Attention attention{.keys = model.remember(rotate(k, heads.shared), heads.shared, scoring.window),
+                                  .values = model.remember(v, heads.shared, scoring.window),
                                   .heads = heads.queries,
                                   .scoring = scoring};
     std::vector inputs{rotate(q, heads.queries)};
@@ -59,8 +59,9 @@ Value GroupedAttention::operator()(Blueprint& model, Value x) const {
 }
 
 Value gainByPosition(Blueprint& model, const std::function<double(int position)>& gain) {
-    return model.graph().addInput(
-        1, [gain](int position, std::span<float> row) { row[0] = static_cast<float>(gain(position)); });
+    return model.graph().addInput(1, [gain](const TokenPlace& place, std::span<float> row) {
+        row[0] = static_cast<float>(gain(place.position));
+    });
 }
 
 Value gatedFeedForward(Blueprint& model, Value x, int width, Activation activation, const std::string& suffix) {

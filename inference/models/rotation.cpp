@@ -90,11 +90,11 @@ Rotation::Rotation(Blueprint& model, int headWidth, Pairing pairing)
     if (width % 2 != 0 || width > std::min(headWidth, kMaxHeadWidth)) {
         fail(Fault::BadFile, "The model would rotate {} values in heads of {}.", width, headWidth);
     }
-    angles_ =
-        graph_.addInput(width, [frequencies = frequenciesOf(model, width / 2)](int position, std::span<float> row) {
+    angles_ = graph_.addInput(
+        width, [frequencies = frequenciesOf(model, width / 2)](const TokenPlace& place, std::span<float> row) {
             const size_t pairs = frequencies.perPair.size();
             for (size_t pair = 0; pair < pairs; ++pair) {
-                const double angle = position * frequencies.perPair[pair];
+                const double angle = place.position * frequencies.perPair[pair];
                 row[pair] = static_cast<float>(frequencies.magnitude * std::cos(angle));
                 row[pairs + pair] = static_cast<float>(frequencies.magnitude * std::sin(angle));
             }

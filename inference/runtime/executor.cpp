@@ -111,12 +111,15 @@ SequenceState Executor::newState() {
     return state;
 }
 
-void Executor::writeInputs(const Batch& batch) {
+void Executor::writeInputs(const Span& span) {
+    const int rows = static_cast<int>(span.tokens.size());
     for (const PositionInput& input : graph().inputs()) {
         const int64_t stride = ArenaLayout::strideFor(input.value.width);
-        inputRows_.resize(batch.rows() * stride);
-        for (int row = 0; row < batch.rows(); ++row) {
-            input.fill(batch.firstSlot + row, std::span(inputRows_).subspan(row * stride, input.value.width));
+        inputRows_.resize(rows * stride);
+        for (int row = 0; row < rows; ++row) {
+            const int slot = span.firstSlot + row;
+            input.fill(span.places.empty() ? TokenPlace{slot, slot, slot} : span.places[row],
+                       std::span(inputRows_).subspan(row * stride, input.value.width));
         }
         for (Lane& lane : lanes_) {
             if (!lane.holds(input.value)) continue;
@@ -128,10 +131,10 @@ void Executor::writeInputs(const Batch& batch) {
 void Executor::placePictureRows(const Span& span, const Task& embedding) {
     Lane& lane = lanes_[embedding.device];
     const Value output = embedding.segment.nodes.back().output;
-    auto next = span.pictureRows.begin();
-    for (int row = 0; row < std::ssize(span.tokens); ++row) {
-        if (span.tokens[row] >= 0) continue;
-        lane.queue().enqueueWrite(lane.placeOf(output, row), std::as_bytes(std::span(*next++, output.width)));
+    for (int row = 0; row < std::ssize(span.places); ++row) {
+        const float* picture = span.places[row].picture;
+        if (picture == nullptr) continue;
+        lane.queue().enqueueWrite(lane.placeOf(output, row), std::as_bytes(std::span(picture, output.width)));
     }
 }
 
@@ -221,9 +224,11 @@ void Executor::run(const Span& span, SequenceState& state, const std::stop_token
                    const StageSink& onStage) {
     tokens_.assign(span.tokens.begin(), span.tokens.end());
     for (Token& token : tokens_) token = std::max(token, 0);
-    const Batch batch{tokens_, static_cast<int>(span.tokens.size()) - span.wanted, span.firstSlot, state.caches, stop};
+    const int rows = static_cast<int>(span.tokens.size());
+    const int visible = span.isPicture ? span.firstSlot + rows : 0;
+    const Batch batch{tokens_, rows - span.wanted, span.firstSlot, state.caches, stop, visible};
     try {
-        writeInputs(batch);
+        writeInputs(span);
         runTrunk(span, batch, onStage);
         runHead(batch, onLogits);
         for (Lane& lane : lanes_) lane.finish();

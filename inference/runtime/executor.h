@@ -31,8 +31,9 @@ public:
     struct Span {
         std::span<const Token> tokens;
         int firstSlot = 0;
-        int wanted = 0;                             // how many of them, at the end, need logits
-        std::span<const float* const> pictureRows;  // the embeddings of those that are negative
+        int wanted = 0;                      // how many of them, at the end, need logits
+        std::span<const TokenPlace> places;  // if there are none, their positions are their slots
+        bool isPicture = false;              // all of one, whose rows may see one another
     };
     using LogitsSink = std::function<void(std::span<const float> logits)>;
     using StageSink = std::function<void(int stagesDone)>;
@@ -61,7 +62,7 @@ private:
     void compile();
     CacheLayout layoutOf(const Cache& cache) const;
 
-    void writeInputs(const Batch& batch);
+    void writeInputs(const Span& span);
     void runTrunk(const Span& span, const Batch& batch, const StageSink& onStage);
     void runHead(Batch batch, const LogitsSink& onLogits);
     void placePictureRows(const Span& span, const Task& embedding);

@@ -33,6 +33,21 @@ std::vector<Token> tokensOfBeginning(const Tokenizer& tokenizer, const ReplyForm
     return text.pieces.empty() ? std::vector<Token>() : tokenizer.encode(text);
 }
 
+// Where a later prompt is likely to part from this one: after the last few turns. Templates rewrite what follows them.
+std::vector<size_t> turnEnds(std::span<const Token> tokens, const TextModel& model) {
+    constexpr size_t kTurns = 3;
+    constexpr size_t kLongestOpening = 16;  // of a reply, in tokens
+    std::vector<size_t> ends;
+    for (size_t count = 1; count < tokens.size(); ++count) {
+        if (tokens[count - 1] >= 0 && model.isEnd(tokens[count - 1])) ends.push_back(count);
+    }
+    // Some formats end a user's turn with a token that does not end a reply.
+    if (ends.empty() || tokens.size() - ends.back() > kLongestOpening)
+        ends.push_back(tokens.size() - std::min(tokens.size(), kLongestOpening));
+    ends.erase(ends.begin(), ends.end() - static_cast<ptrdiff_t>(std::min(kTurns, ends.size())));
+    return ends;
+}
+
 // Reads the prompt, which ends with any tokens that the reply has already, then samples until something ends the reply.
 StopReason run(Sequence& sequence, const Prompt& whole, const GenerationSettings& settings, ReplyStream& stream,
                const Control& control, Generation& result) {
@@ -46,7 +61,8 @@ StopReason run(Sequence& sequence, const Prompt& whole, const GenerationSettings
     const size_t held = sequence.keepPrefixOf(prompt);
     result.reusedTokens = std::min(static_cast<int>(held), result.promptTokens);
     const auto rows = std::span(whole.pictureRows).subspan(countPictureRows(prompt.first(held)));
-    std::span<const float> logits = sequence.append(prompt.subspan(held), control, rows);
+    std::span<const float> logits =
+        sequence.append(prompt.subspan(held), control, rows, turnEnds(prompt.subspan(held), model.text()));
     result.promptSeconds = secondsSince(promptStart);
 
     Clock::time_point firstToken;

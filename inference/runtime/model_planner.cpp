@@ -42,7 +42,7 @@ void ModelPlanner::findSight(const ModelSource& source, const LoadSettings& sett
     } else {
         const Sight sight =
             settings.projector.empty() ? Sight(importProjector(source)) : Sight::open(settings.projector);
-        if (const int width = graph_.nodesOf(0).back().output.width; sight.width() != width) {
+        if (const int width = graph_.pictureWidth(); sight.width() != width) {
             fail(Fault::BadFile, "The projector is another model's: its output is {} wide, and {} takes {}.",
                  sight.width(), summary_.name, width);
         }

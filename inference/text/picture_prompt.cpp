@@ -111,7 +111,7 @@ std::vector<PromptText> renderAroundPictures(const Json& variables, const Prompt
 }
 
 std::vector<Token> tokensAroundPictures(const Tokenizer& tokenizer, std::span<const PromptText> stretches,
-                                        const EncodedPictures& pictures, std::vector<const float*>& rows) {
+                                        const EncodedPictures& pictures, std::vector<PictureRow>& rows) {
     auto stretch = stretches.begin();
     std::vector<Token> tokens = tokenizer.encode(*stretch);
     for (const auto& picture : pictures) {
@@ -119,7 +119,8 @@ std::vector<Token> tokensAroundPictures(const Tokenizer& tokenizer, std::span<co
         const float* next = picture->rows.data();
         for (const PictureLayout::Run& run : picture->layout.runs) {
             for (int row = 0; row < run.rows; ++row, next += width) {
-                tokens.push_back(tokenOfRow({rows.emplace_back(next), width}));
+                rows.push_back({next, row, run.rows, run.columns});
+                tokens.push_back(tokenOfRow({next, width}));
             }
             std::ranges::copy(tokenizer.encode(*++stretch), std::back_inserter(tokens));
         }

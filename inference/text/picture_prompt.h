@@ -24,7 +24,7 @@ std::vector<PromptText> renderAroundPictures(const Json& variables, const Prompt
 
 // Tokenises those stretches, with a token for each row between them. `rows` is told where the rows lie.
 std::vector<Token> tokensAroundPictures(const Tokenizer& tokenizer, std::span<const PromptText> stretches,
-                                        const EncodedPictures& pictures, std::vector<const float*>& rows);
+                                        const EncodedPictures& pictures, std::vector<PictureRow>& rows);
 
 size_t countPictureRows(std::span<const Token> tokens);
 

@@ -19,7 +19,7 @@ namespace dray {
 struct Prompt {
     std::vector<Token> tokens;
     ReplyFormat reply;
-    std::vector<const float*> pictureRows;  // for its negative tokens
+    std::vector<PictureRow> pictureRows;  // for its negative tokens
 };
 
 // All that a model says about text: its tokenizer, chat template, end tokens and recommended sampling.

@@ -31,6 +31,7 @@ struct PictureLayout {
     struct Run {
         std::string before;
         int rows = 0;
+        int columns = 1;  // of the grid that they fill, line after line
     };
 
     Size seen;  // the size that the picture is scaled to
@@ -55,7 +56,15 @@ struct PictureMarks {
 
 struct EncodedPicture {
     PictureLayout layout;
-    std::vector<float> rows;  // layout.rows() of them, each as wide as the language model
+    std::vector<float> rows;  // layout.rows() of them, each as wide as the language model takes
+};
+
+// One of them, in a prompt.
+struct PictureRow {
+    const float* values = nullptr;
+    int index = 0;  // in its run
+    int count = 1;  // of its run's rows
+    int columns = 1;
 };
 
 using EncodedPictures = std::vector<std::shared_ptr<const EncodedPicture>>;

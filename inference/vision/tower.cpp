@@ -102,7 +102,7 @@ Value Tower::attend(Value x, std::optional<Value> angles, int layer) {
     graph.add(op::CacheWrite{valueCache}, {v}, 0);
 
     graph.beginLayer();  // no patch can attend until all have their keys
-    const Scoring scoring{1 / std::sqrt(static_cast<float>(headWidth()))};
+    const Scoring scoring{.scale = 1 / std::sqrt(static_cast<float>(headWidth())), .seesAhead = true};
     return model_.linear(graph.add(op::Attention{keyCache, valueCache, heads_, scoring}, {q}, width_), "attn_out",
                          width_);
 }

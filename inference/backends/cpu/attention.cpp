@@ -14,7 +14,7 @@ int64_t mostParts(int threads) { return threads == 1 ? 1 : 2 * threads; }
 
 CachedHead headOf(const HostCache& cache, int head, int width) {
     const CacheLayout& layout = cache.layout;
-    return {cache.at(0, head), layout.format, width, layout.rowBytes, layout.offsetOf(kPageSlots, 0)};
+    return {cache.at(0, head), layout.format, width, layout.rowBytes, layout.pageBytes(), layout.ringPages};
 }
 
 // The queries that share a head of keys, token after token, are cut into batches. When there are too few
@@ -30,8 +30,8 @@ public:
           valueWidth_(attention.out.width / attention.heads),
           batches_(shared_ * divideUp(int64_t{attention.rows} * group_, kMaxQueries)) {
         const int firstSlot = in_.step.slot(in_.firstRow);
-        const int slots =
-            in_.step.lastSlotSeenBy(in_.firstRow + in_.rows - 1) + 1 - in_.scoring.firstSlotSeenFrom(firstSlot);
+        const int slots = in_.step.lastSlotSeenBy(in_.firstRow + in_.rows - 1, in_.scoring) + 1 -
+                          in_.scoring.firstSlotSeenFrom(firstSlot);
         parts_ = std::max<int64_t>(
             1, std::min<int64_t>(mostParts(workers.threads()) / batches_, slots / kFewestSlotsInPart));
     }
@@ -48,6 +48,9 @@ private:
     using Queries = std::array<Query, kMaxQueries>;
 
     int headOfBatch(int64_t batch) const { return static_cast<int>(batch % shared_); }
+    int64_t headOfQuery(int64_t batch, int q) const {
+        return headOfBatch(batch) * group_ + (batch / shared_ * kMaxQueries + q) % group_;
+    }
     float* resultOf(int64_t batch, int64_t part, int q) const {
         return space_.parts[(batch * parts_ + part) * kMaxQueries + q];
     }
@@ -57,7 +60,7 @@ private:
         const int count = static_cast<int>(std::min<int64_t>(kMaxQueries, int64_t{in_.rows} * group_ - first));
         for (int q = 0; q < count; ++q) {
             const int row = static_cast<int>((first + q) / group_);
-            const int64_t head = headOfBatch(batch) * group_ + (first + q) % group_;
+            const int64_t head = headOfQuery(batch, q);
             queries[q] = queryOf(in_.step, in_.firstRow + row, in_.scoring,
                                  in_.queries[row] + head * in_.keys.layout.width, in_.out[row] + head * valueWidth_);
         }
@@ -82,6 +85,14 @@ private:
                                  .stop = &workers_.stop,
                                  .scratch = space_.scratch[thread]});
         for (int q = 0; parts_ > 1 && q < count; ++q) queries[q].out[valueWidth_] = queries[q].logTotal;
+        if (parts_ == 1) feedSinks(batch, queries, count);
+    }
+
+    void feedSinks(int64_t batch, const Queries& queries, int count) const {
+        for (int q = 0; in_.sinks != nullptr && q < count; ++q) {
+            const float left = 1 / (1 + std::exp(in_.sinks[headOfQuery(batch, q)] - queries[q].logTotal));
+            workers_.kernels.scale(queries[q].out, left, 0, valueWidth_, queries[q].out);
+        }
     }
 
     void merge(int64_t batch) const {
@@ -93,6 +104,7 @@ private:
                 mergeInto(workers_.kernels, queries[q], result, result[valueWidth_], valueWidth_);
             }
         }
+        feedSinks(batch, queries, count);
     }
 
     const Workers& workers_;
@@ -121,7 +133,7 @@ void attend(const Workers& workers, const AttentionSpace& space, const Attention
 }
 
 Query queryOf(const Step& step, int row, const Scoring& scoring, const float* values, float* out) {
-    return {values,         out,         scoring.firstSlotSeenFrom(step.slot(row)), step.lastSlotSeenBy(row),
+    return {values,         out,         scoring.firstSlotSeenFrom(step.slot(row)), step.lastSlotSeenBy(row, scoring),
             step.gain(row), kNothingSeen};
 }
 

@@ -16,6 +16,7 @@ struct AttentionRows {
     Rows out;
     HostCache keys;
     HostCache values;
+    const float* sinks = nullptr;
 };
 
 // For AttentionTask::scratch: a row for each thread.

@@ -1,9 +1,13 @@
 #include "inference/backends/cpu/cpu_operations.h"
 
+#include <array>
+#include <cmath>
+
 #include "inference/backends/cpu/attention.h"
 #include "inference/backends/cpu/experts.h"
 #include "inference/backends/cpu/latent_attention.h"
 #include "inference/backends/cpu/matmul.h"
+#include "inference/backends/cpu/recurrence.h"
 #include "inference/backends/host/route.h"
 
 namespace dray::cpu {
@@ -48,14 +52,39 @@ struct Runner {
     void operator()(const op::Norm& norm) const {
         const Rows x = step.input();
         const Rows out = step.output();
+        const int width = x.width / norm.heads;
         forEachRow(x.width, [&](int64_t row) {
-            kernels().normalise(x[row], step.vector(norm.weight), x.width, norm.epsilon, norm.centres, out[row]);
-            if (norm.bias) kernels().add(out[row], step.vector(norm.bias), x.width, out[row]);
+            for (int at = 0; at < x.width; at += width) {
+                kernels().normalise(x[row] + at, step.vector(norm.weight), width, norm.epsilon, norm.centres,
+                                    out[row] + at);
+                if (norm.bias) kernels().add(out[row] + at, step.vector(norm.bias), width, out[row] + at);
+            }
+        });
+    }
+
+    void operator()(const op::Adjust& adjust) const {
+        static constexpr std::array kNeutral{1.0F, 0.0F, -HUGE_VALF, HUGE_VALF};
+        const auto spread = [&](std::optional<WeightId> id, int neutral) {
+            return id ? Spread{step.vector(id), step.weight(*id).columns() > 1 ? 1 : 0} : Spread{&kNeutral[neutral], 0};
+        };
+        const Rows x = step.input();
+        forEachRow(x.width, [&](int64_t row) {
+            kernels().adjust(x[row], spread(adjust.factor, 0), spread(adjust.bias, 1), spread(adjust.least, 2),
+                             spread(adjust.most, 3), x.width, step.output()[row]);
         });
     }
 
     void operator()(const op::Add& /*add*/) const { combine(kernels().add); }
-    void operator()(const op::Glu& glu) const { combine(gluKernel(kernels(), glu.activation)); }
+
+    void operator()(const op::Glu& glu) const {
+        const auto kernel = gluKernel(kernels(), glu.activation);
+        const Rows out = step.output();
+        if (step.input(0).width == out.width) return combine(kernel);
+        forEachRow(out.width, [&](int64_t row) {
+            std::ranges::fill(out.span(row), *step.input(0)[row]);
+            kernel(out[row], step.input(1)[row], out.width, out[row]);
+        });
+    }
 
     void operator()(const op::Activate& function) const {
         const Rows x = step.input();
@@ -112,7 +141,8 @@ struct Runner {
         const HostCache values = step.cache(attention.values);
         Carver carver(workers.workspace);
         attend(workers, AttentionSpace(carver, keys.layout.width, values.layout.width, workers.threads()),
-               {step, 0, step.rows(), attention.heads, attention.scoring, step.input(), step.output(), keys, values});
+               {step, 0, step.rows(), attention.heads, attention.scoring, step.input(), step.output(), keys, values,
+                step.vector(attention.sinks)});
     }
 
     void operator()(const op::LatentAttention& attention) const { attendLatently(workers, attention, step); }
@@ -125,6 +155,8 @@ struct Runner {
     }
 
     void operator()(const op::Experts& experts) const { runExperts(workers, experts, step); }
+    void operator()(const op::Convolve& convolve) const { runConvolution(workers, convolve, step); }
+    void operator()(const op::DeltaRule& rule) const { runDeltaRule(workers, rule, step); }
 };
 
 struct WorkspaceSizer {

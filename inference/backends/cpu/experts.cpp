@@ -122,15 +122,18 @@ private:
             const int firstRow = static_cast<int>(item % parts) * step;
             const int rows = std::min(step, up_.rows() - firstRow);
             const Operand x = operandOf(space_.inputs, wave, run);
-            const auto project = [&](const std::byte* tiles, const ScaledMatrix& scaled, int index) {
+            const auto project = [&](const std::byte* tiles, const ScaledMatrix& scaled, std::optional<WeightId> bias,
+                                     int index) {
                 const Rows out = space_.resultsOf(thread, index, rows);
                 multiply(matrixOf(scaled, tiles), firstRow, x, out);
                 for (int i = 0; scaled.scale && i < run.count; ++i)
                     kernels.scale(out[i], step_.scaleOf(scaled, run.expert), 0, rows, out[i]);
+                for (int i = 0; bias && i < run.count; ++i)
+                    kernels.add(out[i], step_.biasOf(bias, run.expert) + firstRow, rows, out[i]);
                 return out;
             };
-            const Rows gate = project(matrices_[run.expert].gate, experts_.gate, 0);
-            const Rows up = project(matrices_[run.expert].up, experts_.up, 1);
+            const Rows gate = project(matrices_[run.expert].gate, experts_.gate, experts_.gateBias, 0);
+            const Rows up = project(matrices_[run.expert].up, experts_.up, experts_.upBias, 1);
             const Operand hidden = operandOf(space_.hidden, wave, run);
             for (int i = 0; i < run.count; ++i) {
                 gluKernel(kernels, experts_.activation)(gate[i], up[i], rows, up[i]);
@@ -154,6 +157,9 @@ private:
                     const Choice& choice = choices_[run.first + i];
                     workers_.kernels.addScaled(y[i], choice.weight * step_.scaleOf(experts_.down, run.expert), y.width,
                                                out[choice.token] + firstRow);
+                    if (const float* bias = step_.biasOf(experts_.downBias, run.expert))
+                        workers_.kernels.addScaled(bias + firstRow, choice.weight, y.width,
+                                                   out[choice.token] + firstRow);
                 }
             }
         });

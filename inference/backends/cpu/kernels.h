@@ -65,6 +65,7 @@ struct CachedHead {
     int width;
     int64_t rowBytes;
     int64_t pageBytes;
+    int ringPages;
 };
 
 constexpr int kPageSlots = 64;
@@ -87,6 +88,26 @@ struct AttentionTask {
     float* scratch;  // (kMaxQueries + kBlockSlots) rows, as wide as a key and a value, each rounded up to 16
 };
 
+// One token, in one head of op::DeltaRule.
+struct DeltaStep {
+    float* state;
+    int keyWidth;
+    int valueWidth;
+    const float* query;
+    const float* key;
+    const float* value;
+    float epsilon;
+    float kept;  // of the state
+    float strength;
+    float* out;
+};
+
+// A row of numbers, or with a step of 0, one number for all.
+struct Spread {
+    const float* values;
+    int step;
+};
+
 struct Kernels {
     const FormatKernel* (*forFormat)(Format format);
     // Writes a group at every `stride`.
@@ -104,6 +125,12 @@ struct Kernels {
     void (*siluGlu)(const float* gate, const float* up, int count, float* out);
     decltype(siluGlu) geluErfGlu;
     decltype(siluGlu) geluTanhGlu;
+    decltype(siluGlu) sigmoidGlu;
+    decltype(siluGlu) clampedSwishGlu;
+    void (*adjust)(const float* x, Spread factor, Spread bias, Spread least, Spread most, int count, float* out);
+    // One token of op::Convolve. A tap's weights lie `stride` after the last one's.
+    void (*convolve)(const float* const* inputs, int taps, const float* weights, int64_t stride, int count, float* out);
+    void (*deltaStep)(const DeltaStep& step);
 };
 
 namespace portable {

@@ -161,8 +161,12 @@ private:
     void attendExpanded(const ExpandedSpace& space, int firstSlot, int slots, int64_t head, int thread) const {
         const auto headOf = [&](const Rows& rows) {
             const auto rowBytes = static_cast<int64_t>(rows.stride * sizeof(float));
-            return CachedHead{reinterpret_cast<const std::byte*>(rows[thread * kExpandedSlots]), Format::F32,
-                              rows.width, rowBytes, kPageSlots * rowBytes};
+            return CachedHead{reinterpret_cast<const std::byte*>(rows[thread * kExpandedSlots]),
+                              Format::F32,
+                              rows.width,
+                              rowBytes,
+                              kPageSlots * rowBytes,
+                              CacheLayout::kEndless};
         };
         std::array<Query, kMaxQueries> queries;
         for (int first = std::max(0, firstSlot - step_.slot(0)); first < step_.rows(); first += kMaxQueries) {

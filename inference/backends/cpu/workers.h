@@ -56,8 +56,14 @@ struct Workers {
 };
 
 inline auto gluKernel(const Kernels& kernels, Activation activation) {
-    if (activation == Activation::Silu) return kernels.siluGlu;
-    return activation == Activation::GeluErf ? kernels.geluErfGlu : kernels.geluTanhGlu;
+    switch (activation) {
+        case Activation::GeluErf: return kernels.geluErfGlu;
+        case Activation::GeluTanh: return kernels.geluTanhGlu;
+        case Activation::Sigmoid: return kernels.sigmoidGlu;
+        case Activation::ClampedSwish: return kernels.clampedSwishGlu;
+        case Activation::Silu: break;
+    }
+    return kernels.siluGlu;
 }
 
 // `total` things in the fewest pieces of at most `most`, all of nearly one size.

@@ -57,7 +57,9 @@ public:
     int rows() const { return batch_.rows() - first_; }
     Token token(int64_t row) const { return batch_.tokens[first_ + row]; }
     int slot(int64_t row) const { return batch_.firstSlot + first_ + static_cast<int>(row); }
-    int lastSlotSeenBy(int64_t row) const { return std::max(slot(row), batch_.visibleSlots - 1); }
+    int lastSlotSeenBy(int64_t row, const Scoring& scoring) const {
+        return std::max(slot(row), scoring.seesAhead ? batch_.visibleSlots - 1 : 0);
+    }
     const std::stop_token& stop() const { return batch_.stop; }
 
     Rows input(int index = 0) const { return rowsOf(node_.inputs[index]); }
@@ -71,6 +73,10 @@ public:
     float scaleOf(const ScaledMatrix& matrices, int64_t batch) const {
         return matrices.scale ? vector(matrices.scale)[batch] : 1;
     }
+    // An expert's row of biases; null if there are none.
+    const float* biasOf(std::optional<WeightId> id, int64_t expert) const {
+        return id ? vector(id) + expert * weight(*id).columns() : nullptr;
+    }
     bool addsToOutput() const { return segment_.leased && batch_.addsToOutput; }
     // Each expert's matrices, by its number. They are null for one that a leased segment's batch does not bring.
     std::vector<HostExpert> experts(const op::Experts& experts) const;
@@ -78,6 +84,11 @@ public:
     float gain(int64_t row) const { return node_.inputs.size() > 1 ? *input(1)[row] : 1; }
     HostCache cache(CacheId id) const {
         return {batch_.caches[id].layout, HostBuffer::dataOf(*batch_.caches[id].buffer)};
+    }
+    // A recurrent one, with a row for each head.
+    Rows state(CacheId id) const {
+        const HostCache held = cache(id);
+        return {reinterpret_cast<float*>(held.data), held.layout.width, held.layout.width};
     }
 
 private:

@@ -26,8 +26,14 @@ double activate(Activation activation, double x) {
         case Activation::GeluErf: return x / 2 * (1 + std::erf(x / std::numbers::sqrt2));
         case Activation::GeluTanh:
             return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
+        case Activation::Sigmoid: return 1 / (1 + std::exp(-x));
+        case Activation::ClampedSwish: return std::min(x, 7.0) / (1 + std::exp(-1.702 * std::min(x, 7.0)));
     }
     return x;
+}
+
+double gated(Activation activation, double gate, double up) {
+    return activate(activation, gate) * (activation == Activation::ClampedSwish ? 1 + std::clamp(up, -7.0, 7.0) : up);
 }
 
 void softmax(std::vector<double>& scores) {
@@ -37,7 +43,7 @@ void softmax(std::vector<double>& scores) {
     for (double& score : scores) score /= sum;
 }
 
-// For the slots up to `end`.
+// For the slots up to `end`. Those that a ring has forgotten have later ones' rows.
 std::vector<Floats> cachedRows(const HostCache& cache, int head, int end) {
     std::vector<Floats> rows(end, Floats(cache.layout.width));
     for (int slot = 0; slot < end; ++slot) decode(cache.layout.format, cache.at(slot, head), rows[slot]);
@@ -111,19 +117,30 @@ struct Plain {
     }
 
     void operator()(const op::Norm& norm) const {
-        const Rows x = step.input();
-        std::vector<double> means(step.rows());
-        std::vector<double> roots(step.rows());
-        for (int row = 0; row < step.rows(); ++row) {
-            if (norm.centres) means[row] = std::accumulate(x[row], x[row] + x.width, 0.0) / x.width;
-            double squares = 0;
-            for (const float value : x.span(row)) squares += (value - means[row]) * (value - means[row]);
-            roots[row] = std::sqrt(squares / x.width + norm.epsilon);
-        }
+        const int width = step.input().width / norm.heads;
         const float* weight = step.vector(norm.weight);
         const float* bias = step.vector(norm.bias);
+        forEach(int64_t{step.rows()} * norm.heads, [&](int64_t item) {
+            const int64_t first = item % norm.heads * width;
+            const std::span<const float> x = step.input().span(item / norm.heads).subspan(first, width);
+            const double mean = norm.centres ? std::accumulate(x.begin(), x.end(), 0.0) / width : 0;
+            double squares = 0;
+            for (const float value : x) squares += (value - mean) * (value - mean);
+            const double root = std::sqrt(squares / width + norm.epsilon);
+            float* out = step.output()[item / norm.heads] + first;
+            for (int i = 0; i < width; ++i)
+                out[i] = static_cast<float>(weight[i] * ((x[i] - mean) / root) + (bias != nullptr ? bias[i] : 0));
+        });
+    }
+
+    void operator()(const op::Adjust& adjust) const {
+        const Rows x = step.input();
+        const auto at = [&](std::optional<WeightId> id, int i, double otherwise) {
+            return id ? step.vector(id)[i % step.weight(*id).columns()] : otherwise;
+        };
         fill([&](int64_t row, int i) {
-            return weight[i] * ((x[row][i] - means[row]) / roots[row]) + (bias != nullptr ? bias[i] : 0);
+            const double value = at(adjust.factor, i, 1) * x[row][i] + at(adjust.bias, i, 0);
+            return std::min(std::max(value, at(adjust.least, i, -HUGE_VAL)), at(adjust.most, i, HUGE_VAL));
         });
     }
 
@@ -152,7 +169,7 @@ struct Plain {
     void operator()(const op::Glu& glu) const {
         const Rows gate = step.input(0);
         const Rows up = step.input(1);
-        fill([&](int64_t row, int i) { return activate(glu.activation, gate[row][i]) * up[row][i]; });
+        fill([&](int64_t row, int i) { return gated(glu.activation, gate[row][i % gate.width], up[row][i]); });
     }
 
     void operator()(const op::Rope& rope) const {
@@ -185,17 +202,19 @@ struct Plain {
 
     // `keys` and `values` have a row for every slot.
     void attend(int64_t head, const Scoring& scoring, const std::vector<Floats>& keys,
-                const std::vector<Floats>& values) const {
+                const std::vector<Floats>& values, const float* sinks = nullptr) const {
         for (int row = 0; row < step.rows(); ++row) {
             const float* query = step.input()[row] + head * std::ssize(keys[0]);
             const int first = scoring.firstSlotSeenFrom(step.slot(row));
+            const int last = step.lastSlotSeenBy(row, scoring);
             std::vector<double> shares;
-            for (int slot = first; slot <= step.lastSlotSeenBy(row); ++slot) {
+            for (int slot = first; slot <= last; ++slot) {
                 shares.push_back(step.gain(row) * capped(scoring.scale * dot(keys[slot], query), scoring.cap));
             }
+            if (sinks != nullptr) shares.push_back(sinks[head]);
             softmax(shares);
             std::vector<double> mixed(values[0].size());
-            for (int slot = first; slot <= step.lastSlotSeenBy(row); ++slot) {
+            for (int slot = first; slot <= last; ++slot) {
                 for (size_t i = 0; i < mixed.size(); ++i) mixed[i] += shares[slot - first] * values[slot][i];
             }
             std::ranges::copy(mixed, step.output()[row] + head * std::ssize(mixed));
@@ -205,10 +224,11 @@ struct Plain {
     void operator()(const op::Attention& attention) const {
         const HostCache keys = step.cache(attention.keys);
         const HostCache values = step.cache(attention.values);
-        const int end = step.lastSlotSeenBy(step.rows() - 1) + 1;
+        const int end = step.lastSlotSeenBy(step.rows() - 1, attention.scoring) + 1;
         forEach(attention.heads, [&](int64_t head) {
             const int shared = static_cast<int>(head) / (attention.heads / keys.layout.heads);
-            attend(head, attention.scoring, cachedRows(keys, shared, end), cachedRows(values, shared, end));
+            attend(head, attention.scoring, cachedRows(keys, shared, end), cachedRows(values, shared, end),
+                   step.vector(attention.sinks));
         });
     }
 
@@ -245,14 +265,74 @@ struct Plain {
             for (int choice = 0; choice < used; ++choice) {
                 const int expert = chosenExpert(route[row][choice], static_cast<int>(matrices.size()));
                 if (matrices[expert].up == nullptr) continue;
-                Floats hidden = times(experts.up, expert, x[row], matrices[expert].up);
-                const Floats gate = times(experts.gate, expert, x[row], matrices[expert].gate);
+                const auto biased = [&](Floats y, std::optional<WeightId> biases) {
+                    if (biases) std::transform(y.begin(), y.end(), step.biasOf(biases, expert), y.begin(), std::plus());
+                    return y;
+                };
+                Floats hidden = biased(times(experts.up, expert, x[row], matrices[expert].up), experts.upBias);
+                const Floats gate =
+                    biased(times(experts.gate, expert, x[row], matrices[expert].gate), experts.gateBias);
                 for (size_t i = 0; i < gate.size(); ++i)
-                    hidden[i] *= static_cast<float>(activate(experts.activation, gate[i]));
-                const Floats y = times(experts.down, expert, hidden.data(), matrices[expert].down);
+                    hidden[i] = static_cast<float>(gated(experts.activation, gate[i], hidden[i]));
+                const Floats y =
+                    biased(times(experts.down, expert, hidden.data(), matrices[expert].down), experts.downBias);
                 for (int i = 0; i < x.width; ++i) sum[i] += static_cast<double>(route[row][used + choice]) * y[i];
             }
             std::ranges::copy(sum, step.output()[row]);
+        });
+    }
+
+    void operator()(const op::Convolve& convolve) const {
+        const Rows x = step.input();
+        const Rows history = step.state(convolve.history);
+        const int kept = step.cache(convolve.history).layout.heads;
+        forEach(x.width, [&](int64_t i) {
+            Floats series;
+            for (int row = 0; row < kept; ++row) series.push_back(step.slot(0) == 0 ? 0 : history[row][i]);
+            for (int row = 0; row < step.rows(); ++row) {
+                series.push_back(x[row][i]);
+                double sum = 0;
+                for (int tap = 0; tap <= kept; ++tap)
+                    sum += double{series[row + tap]} * step.vector(convolve.taps)[tap * x.width + i];
+                step.output()[row][i] = static_cast<float>(activate(Activation::Silu, sum));
+            }
+            for (int row = 0; row < kept; ++row) history[row][i] = series[step.rows() + row];
+        });
+    }
+
+    void operator()(const op::DeltaRule& rule) const {
+        const int heads = step.input(1).width;
+        const int width = step.output().width / heads;
+        const auto unit = [&](const float* x, double factor) {
+            factor /= std::sqrt(dot(std::span(x, rule.keyWidth), x) + op::DeltaRule::kEpsilon);
+            std::vector<double> scaled(x, x + rule.keyWidth);
+            for (double& value : scaled) value *= factor;
+            return scaled;
+        };
+        forEach(heads, [&](int64_t head) {
+            const Rows state{step.state(rule.state)[head], width, width};
+            if (step.slot(0) == 0) std::fill_n(state.data, rule.keyWidth * width, 0.0F);
+            const int keyHead = rule.keyHeadOf(static_cast<int>(head), heads);
+            for (int row = 0; row < step.rows(); ++row) {
+                const float* x = step.input(0)[row];
+                const auto q = unit(x + keyHead * rule.keyWidth, 1 / std::sqrt(rule.keyWidth));
+                const auto k = unit(x + (rule.keyHeads + keyHead) * rule.keyWidth, 1);
+                const float* v = x + 2 * rule.keyHeads * rule.keyWidth + head * width;
+                const double time = double{step.input(2)[row][head]} + step.vector(rule.timeBias)[head];
+                const double kept =
+                    std::exp(step.vector(rule.rate)[head] * (time > 50 ? time : std::log1p(std::exp(time))));
+                const double strength = activate(Activation::Sigmoid, step.input(1)[row][head]);
+                for (int j = 0; j < width; ++j) {
+                    double recalled = 0;
+                    for (int i = 0; i < rule.keyWidth; ++i) recalled += kept * state[i][j] * k[i];
+                    double result = 0;
+                    for (int i = 0; i < rule.keyWidth; ++i) {
+                        state[i][j] = static_cast<float>(kept * state[i][j] + strength * k[i] * (v[j] - recalled));
+                        result += state[i][j] * q[i];
+                    }
+                    step.output()[row][head * width + j] = static_cast<float>(result);
+                }
+            }
         });
     }
 };

@@ -49,7 +49,8 @@ Value Trial::input(int width, float deviation, float outlying) {
     const auto values = std::make_shared<std::vector<float>>(static_cast<size_t>(tokens_) * width);
     for (size_t at = 0; at < values->size(); ++at)
         (*values)[at] = normal(random_) * (at / width % 3 == 0 ? outlying : 1);
-    return graph.addInput(width, [values](int position, std::span<float> row) {
+    return graph.addInput(width, [values](const TokenPlace& place, std::span<float> row) {
+        const int position = place.position;
         std::copy_n(&(*values)[position * row.size()], row.size(), row.begin());
     });
 }

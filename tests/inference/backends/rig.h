@@ -45,7 +45,8 @@ public:
     // `values` has a row for each token.
     Value input(const Floats& values) {
         const int width = static_cast<int>(values.size()) / tokens_;
-        return graph.addInput(width, [=](int position, std::span<float> row) {
+        return graph.addInput(width, [=](const TokenPlace& place, std::span<float> row) {
+            const int position = place.position;
             std::copy_n(&values[static_cast<size_t>(position) * width], width, row.begin());
         });
     }

@@ -11,7 +11,7 @@ constexpr Ints kLaneIndex = {0, 1, 2, 3, 4, 5, 6, 7};
 int padded(int width) { return (width + kStripLanes - 1) / kStripLanes * kStripLanes; }
 
 const std::byte* rowOf(const CachedHead& head, int slot) {
-    return head.data + slot / kPageSlots * head.pageBytes + slot % kPageSlots * head.rowBytes;
+    return head.data + slot / kPageSlots % head.ringPages * head.pageBytes + slot % kPageSlots * head.rowBytes;
 }
 
 void widenRow(const CachedHead& head, const std::byte* row, float* out) {

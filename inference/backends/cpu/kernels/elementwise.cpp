@@ -118,6 +118,28 @@ void geluTanhGlu(const float* gate, const float* up, int count, float* out) {
     });
 }
 
+void sigmoidGlu(const float* gate, const float* up, int count, float* out) {
+    activateRow(gate, up, count, out, [](Floats g) { return 1.0F / (1.0F + exponential(-g)); });
+}
+
+void clampedSwishGlu(const float* gate, const float* up, int count, float* out) {
+    combineRows(gate, up, count, out, [](Floats unbounded, Floats u) {
+        const Floats limit = splat(7.0F);
+        const Floats g = min(unbounded, limit);
+        return g / (1.0F + exponential(g * -1.702F)) * (1.0F + min(max(u, -limit), limit));
+    });
+}
+
+void adjust(const float* x, Spread factor, Spread bias, Spread least, Spread most, int count, float* out) {
+    for (int at = 0; at < count; at += kLanes) {
+        const auto lanesOf = [&](Spread spread) {
+            return spread.step == 0 ? splat(*spread.values) : loadFirst(spread.values + at, count - at);
+        };
+        const Floats value = multiplyAdd(loadFirst(x + at, count - at), lanesOf(factor), lanesOf(bias));
+        storeFirst(out + at, min(max(value, lanesOf(least)), lanesOf(most)), count - at);
+    }
+}
+
 const FormatKernel* forFormat(Format format) {
     const FormatKernel* kernel = integerKernelFor(format);
     return kernel != nullptr ? kernel : floatKernelFor(format);
@@ -125,7 +147,8 @@ const FormatKernel* forFormat(Format format) {
 
 }  // namespace
 
-const Kernels kKernels = {forFormat, quantise,       attend,       toHalves, normalise,  add,        scale,
-                          addScaled, rotateAdjacent, rotateHalves, siluGlu,  geluErfGlu, geluTanhGlu};
+const Kernels kKernels = {forFormat,   quantise,   attend,          toHalves,     normalise, add,
+                          scale,       addScaled,  rotateAdjacent,  rotateHalves, siluGlu,   geluErfGlu,
+                          geluTanhGlu, sigmoidGlu, clampedSwishGlu, adjust,       convolve,  deltaStep};
 
 }  // namespace dray::cpu::DRAY_ISA

@@ -12,6 +12,8 @@ const FormatKernel* floatKernelFor(Format format);
 
 void quantise(const float* x, int count, ActivationGroup* groups, int stride);
 void attend(const AttentionTask& task);
+void convolve(const float* const* inputs, int taps, const float* weights, int64_t stride, int count, float* out);
+void deltaStep(const DeltaStep& given);
 
 // How far ahead of its reading a kernel asks for weights. The hardware alone keeps too few lines in flight.
 constexpr int kPrefetchBytes = 2048;
