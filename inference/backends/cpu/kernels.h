@@ -23,7 +23,7 @@ struct ActivationGroup {
     float halfSums[2];
 };
 
-// The most tokens in one product: their quantised activations should stay in the L2 cache.
+// The most tokens in one product of quantised activations, which should stay in the L2 cache.
 constexpr int kMaxProductTokens = 32;
 
 // out[token][row] = sum over columns of tiles[row][column] * x[token][column]

@@ -5,7 +5,7 @@
 
 namespace dray::cpu {
 
-// Up to kMaxProductTokens rows of activations, in the forms that the matrices which multiply them need.
+// Rows of activations, in the forms that the matrices which multiply them need. As groups, up to kMaxProductTokens.
 struct Operand {
     int tokens;
     Rows floats;              // no data unless a matrix needs them

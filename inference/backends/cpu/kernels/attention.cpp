@@ -14,7 +14,7 @@ const std::byte* rowOf(const CachedHead& head, int slot) {
     return head.data + slot / kPageSlots % head.ringPages * head.pageBytes + slot % kPageSlots * head.rowBytes;
 }
 
-void widenRow(const CachedHead& head, const std::byte* row, float* out) {
+DRAY_INLINE void widenRow(const CachedHead& head, const std::byte* row, float* out) {
     if (head.format == Format::F32) {
         __builtin_memcpy(out, row, sizeof(float) * head.width);
     } else if (head.format == Format::Q8_0) {
@@ -25,9 +25,9 @@ void widenRow(const CachedHead& head, const std::byte* row, float* out) {
         }
     } else {
         int at = 0;
-        for (; at + kLanes <= head.width; at += kLanes) store(out + at, loadHalves(row + 2 * at));
-        uint16_t rest[kLanes] = {};
+        for (const int width = head.width; at + kLanes <= width; at += kLanes) store(out + at, loadHalves(row + 2 * at));
         if (at < head.width) {
+            uint16_t rest[kLanes] = {};
             __builtin_memcpy(rest, row + 2 * at, 2 * static_cast<size_t>(head.width - at));
             store(out + at, loadHalves(rest));
         }
@@ -172,12 +172,16 @@ struct QueryLanes {
     // Turns the block's scores, in one half of each strip, into shares. Returns how much earlier sums fade.
     DRAY_INLINE Floats weigh(const Block& block, float cap, Strip* scores, Floats Strip::* half) {
         Floats high = largest;
-        for (int key = 0; key < block.count; ++key) {
-            const int slot = block.first + key;
-            Floats& score = scores[key].*half;
-            score = ((slot >= firstSlot) & (slot <= lastSlot)) ? adjusted(score, cap, gain) : splat(kHidden);
-            high = max(high, score);
+        const Ints partial = (block.first < firstSlot) | (block.first + block.count - 1 > lastSlot) | (gain != 1.0F);
+        if (cap > 0 || sumOf(partial) != 0) {
+            for (int key = 0; key < block.count; ++key) {
+                const int slot = block.first + key;
+                Floats& score = scores[key].*half;
+                score = ((slot >= firstSlot) & (slot <= lastSlot)) ? adjusted(score, cap, gain) : splat(kHidden);
+            }
         }
+        DRAY_UNROLL_HOT(4)
+        for (int key = 0; key < block.count; ++key) high = max(high, scores[key].*half);
         const Floats fade = exponential(largest - high);
         largest = high;
         Floats sum = total * fade;

@@ -77,21 +77,56 @@ Strip multiplyVector(TilePair<Type> tiles, const float* x, int columns) {
 }
 
 template <typename Type>
-void multiply(const Product& product) {
+DRAY_INLINE TilePair<Type> pairAt(const Product& product, int row) {
+    const std::byte* first = product.tiles + row / kTileRows * product.tileBytes;
+    return {first, first + product.tileBytes};
+}
+
+DRAY_INLINE void storeSums(float* out, const Strip& sums, int count) {
+    storeFirst(out, sums.low, count);
+    storeFirst(out + kLanes, sums.high, count - kLanes);
+}
+
+constexpr int kStretchColumns = 384;
+constexpr int kMostStretchTokens = 8;
+
+// A stretch of some tokens' activations stays in the L1 cache, while the same stretch of every row passes from L2.
+template <typename Type>
+void multiplyStretch(const Product& product, int firstToken, int tokens, int firstColumn, int columns) {
+    const float* x = product.x + firstToken * product.xStride + firstColumn;
+    float near[kMostStretchTokens][kStretchColumns];  // a constant stride makes the loop's addresses simple
+    for (int token = 0; token < tokens; ++token)
+        __builtin_memcpy(near[token], x + token * product.xStride, sizeof(float) * columns);
+    const int later = min(tokens, product.tokens - firstToken - tokens);
     for (int row = 0; row < product.rows; row += kRowUnit) {
-        const std::byte* first = product.tiles + row / kTileRows * product.tileBytes;
-        const TilePair<Type> tiles{first, first + product.tileBytes};
-        const auto write = [&](int token, const Strip& sums) {
-            float* out = product.out + token * product.outStride + row;
-            storeFirst(out, sums.low, product.rows - row);
-            storeFirst(out + kLanes, sums.high, product.rows - row - kLanes);
-        };
-        if (product.tokens == 1) {
-            write(0, multiplyVector(tiles, product.x, product.columns));
-        } else {
-            multiplyStrip(
-                {product.x, product.xStride, 1}, product.tokens, product.columns, tiles,
-                [](int /*token*/) { return Strip{}; }, write);
+        const TilePair<Type> tiles = pairAt<Type>(product, row);
+        const int left = product.rows - row;
+        float* out = product.out + firstToken * product.outStride + row;
+        for (int token = 0; token < tokens; ++token) prefetch(out + token * product.outStride + kRowUnit, 64);
+        if (const int next = row / kRowUnit; next < later) prefetch(x + (tokens + next) * product.xStride, 4 * columns);
+        multiplyStrip(
+            {near[0], kStretchColumns, 1}, tokens, columns, [=](int64_t column) { return tiles(firstColumn + column); },
+            [&](int token) {
+                const float* sums = out + token * product.outStride;
+                return firstColumn == 0 ? Strip{} : Strip{loadFirst(sums, left), loadFirst(sums + kLanes, left - kLanes)};
+            },
+            [&](int token, const Strip& sums) { storeSums(out + token * product.outStride, sums, left); });
+    }
+}
+
+template <typename Type>
+void multiply(const Product& product) {
+    if (product.tokens == 1) {
+        for (int row = 0; row < product.rows; row += kRowUnit) {
+            storeSums(product.out + row, multiplyVector(pairAt<Type>(product, row), product.x, product.columns),
+                      product.rows - row);
+        }
+        return;
+    }
+    for (int column = 0; column < product.columns; column += kStretchColumns) {
+        for (int token = 0, tokens = 0; token < product.tokens; token += tokens) {
+            tokens = product.tokens - token <= kMostStretchTokens ? product.tokens - token : 6;
+            multiplyStretch<Type>(product, token, tokens, column, min(kStretchColumns, product.columns - column));
         }
     }
 }

@@ -35,6 +35,7 @@ DRAY_INLINE void multiplyTile(Scalars a, int firstRow, int steps, StripAt stripA
         high[row] = first.high;
     }
     const float* scalars = a.data + firstRow * a.rowStride;
+    DRAY_UNROLL_HOT(4)
     for (int64_t step = 0; step < steps; ++step, scalars += a.stepStride) {
         const Strip strip = stripAt(step);
         DRAY_UNROLL

@@ -2,13 +2,6 @@
 
 #include "inference/backends/cpu/kernels/unpack_books.h"
 
-// Unrolling by group makes every shift and offset a constant. It is not worth the build time elsewhere.
-#if defined(DRAY_ISA_AVX2) && !defined(__SANITIZE_ADDRESS__)
-#define DRAY_UNROLL_GROUPS DRAY_UNROLL
-#else
-#define DRAY_UNROLL_GROUPS _Pragma("GCC unroll 1")
-#endif
-
 namespace dray::cpu::DRAY_ISA {
 namespace {
 
@@ -18,7 +11,7 @@ DRAY_INLINE void forEachGroup(const std::byte* block, int64_t bytes, int64_t ahe
     constexpr int kTileBlockBytes = kTileRows * Block::kBytes;
     constexpr int kGroupBytes = kTileBlockBytes / Block::kGroups;
     for (const std::byte* end = block + bytes; block < end; block += kTileBlockBytes) {
-        DRAY_UNROLL_GROUPS
+        DRAY_UNROLL_HOT(16)  // which makes every shift and offset a constant
         for (int group = 0; group < Block::kGroups; ++group) {
             prefetch(block + ahead + group * kGroupBytes, kGroupBytes);
             WeightGroup weights;

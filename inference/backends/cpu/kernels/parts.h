@@ -19,9 +19,9 @@ void deltaStep(const DeltaStep& given);
 constexpr int kPrefetchBytes = 2048;
 constexpr int kLineBytes = 64;
 
-DRAY_INLINE void prefetch(const std::byte* start, int bytes) {
+DRAY_INLINE void prefetch(const void* start, int bytes) {
     DRAY_UNROLL
-    for (int at = 0; at < bytes; at += kLineBytes) __builtin_prefetch(start + at);
+    for (int at = 0; at < bytes; at += kLineBytes) __builtin_prefetch(static_cast<const std::byte*>(start) + at);
 }
 
 // Within 2e-7 of the true value, and 0 below -80, which keeps slow subnormal numbers out of later sums.

@@ -7,7 +7,14 @@
 // once per instruction set. DRAY_ISA names the set that is being compiled, and its namespace.
 
 #define DRAY_INLINE [[gnu::always_inline]] inline
-#define DRAY_UNROLL _Pragma("GCC unroll 16")
+#define DRAY_PRAGMA(words) _Pragma(#words)
+#define DRAY_UNROLL DRAY_PRAGMA(GCC unroll 16)
+// For long loops, whose unrolling is worth its build time only where speed counts.
+#if defined(DRAY_ISA_AVX2) && !defined(__SANITIZE_ADDRESS__)
+#define DRAY_UNROLL_HOT(times) DRAY_PRAGMA(GCC unroll times)
+#else
+#define DRAY_UNROLL_HOT(times) DRAY_PRAGMA(GCC unroll 1)
+#endif
 
 namespace dray::cpu::DRAY_ISA {
 
