@@ -27,7 +27,9 @@ from typing import Any
 import numpy as np
 from compare_peers import MIB, print_row
 from gguf import GGMLQuantizationType as Type
-from make_model import BLOCK_GAIN, PRESETS, Keys, Tensor, Weights, tensors_of, vocabulary, write_shard
+from make_model import Weights, vocabulary, write_shard
+from model_presets import PRESETS, Keys
+from model_tensors import BLOCK_GAIN, Tensor, tensors_of
 from PIL import Image
 
 WIDTH, HIDDEN, LAYERS, PATCH, TEXT_WIDTH = 1152, 4304, 27, 14, 7168
