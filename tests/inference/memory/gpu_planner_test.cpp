@@ -24,6 +24,8 @@ struct Shape {
     int hidden = 14336;
     int experts = 0;
     bool tied = false;
+    int window = 0;
+    int borrowers = 0;  // the last so many layers read the caches of the one before them
 };
 
 constexpr Shape kDense;                                                                 // 4.1 GiB, and 4 GiB of cache
@@ -38,15 +40,16 @@ Graph graphOf(const Shape& shape) {
     };
     const auto linear = [&](Value x, int rows) { return graph.add(op::Matmul{matrix({x.width, rows})}, {x}, rows); };
     const auto remember = [&](Value x) {
-        const CacheId cache = graph.addCache(8, 128);
+        const CacheId cache = graph.addCache(8, 128, shape.window);
         graph.add(op::CacheWrite{cache}, {linear(x, 1024)}, 0);
         return cache;
     };
     const ScaledMatrix table = matrix({width, kVocabulary});
     Value x = graph.add(op::GatherRows{table.weight}, {}, width);
+    op::Attention attention{};
     for (int layer = 0; layer < shape.layers; ++layer) {
         graph.beginLayer();
-        const op::Attention attention{remember(x), remember(x), width / 128, {1}};
+        if (layer < shape.layers - shape.borrowers) attention = {remember(x), remember(x), width / 128, {1}};
         x = graph.add(op::Add{}, {x, linear(graph.add(attention, {linear(x, width)}, width), width)}, width);
         Value y = x;
         if (shape.experts > 0) {
@@ -160,6 +163,24 @@ private slots:
         const Plan twice = plan(kDense, machine, {.devices = {"vulkan:0", "vulkan:0"}});
         QCOMPARE(layersOf(twice), (std::vector{16, 16}));
         QCOMPARE(twice.gpus[0].budget, (12 * kGiB - marginOf(machine.gpus[0])) / 2);
+    }
+
+    void layersThatShareACacheStayTogether() {
+        const Shape shape{.borrowers = 19};
+        const Machine machine = machineWith({12, 12});
+        QCOMPARE(layersOf(plan(shape, machine, {.devices = {"vulkan:0", "vulkan:1"}})), (std::vector{32, 0}));
+        QCOMPARE(plan(shape, machine, {.gpuLayers = 5}).gpuLayers, 20);
+        for (const double size : {2.0, 3.0, 4.0, 5.0}) {
+            const std::vector<int> devices = planned(shape, machineWith({size, size})).placement.deviceOfStage;
+            QCOMPARE(std::count(devices.begin() + 13, devices.begin() + 33, devices[13]), 20);
+        }
+    }
+
+    void aWindowBoundsItsCache() {
+        const auto planFor = [&](int context) { return plan({.window = 1024}, machineWith({}), {.context = context}); };
+        QCOMPARE(planFor(1024).cacheBytes, 128 * kMiB);
+        QCOMPARE(planFor(131072).cacheBytes, 192 * kMiB);
+        QVERIFY(planFor(131072).ramBytes - planFor(1024).ramBytes > (64 + 3 * 128) * kMiB);  // with three checkpoints
     }
 
     void keepsOnlyATiedEmbeddingOnAGpu() {
