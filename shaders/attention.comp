@@ -22,10 +22,11 @@ layout(constant_id = 9) const bool QUANTISED_VALUES = false;
 layout(constant_id = 10) const uint LANES = 8;  // threads that share out a value, four numbers each
 layout(constant_id = 11) const uint SPLIT = 8;  // a query's numbers from here on are in `rest`
 layout(constant_id = 12) const uint REST_HEAD_STRIDE = 0;
+layout(constant_id = 13) const bool SEES_AHEAD = false;
 
 ARGUMENTS(Pointer queries; uint queriesStride; Pointer rest; uint restStride; Pointer gains; uint gainsStride;
-          Pointer keys; Pointer values; Pointer firstSlot; uint firstRow; uint tokens; uint window; uint mostParts;
-          float scale; float cap;
+          Pointer keys; Pointer values; Pointer firstSlot; Pointer sinks; uint keysRing; uint valuesRing;
+          uint firstRow; uint tokens; uint window; uint mostParts; float scale; float cap;
           // Each part's result, as if its slots were all, in a row for each part of each token.
           Pointer target; uint targetStride;
           Pointer logTotals;);  // for merging, if there are several parts
@@ -105,7 +106,8 @@ void scorePage(uint thread, uint page, uint slots) {
     const uint firstSlot = thread / 2 / OWN_SLOTS * OWN_SLOTS;
     const uint firstOwn = thread / 2 % OWN_SLOTS * OWN_QUERIES;
     if (firstSlot >= slots) return;
-    const Pointer keys = advance(the.keys, cacheOffset(page + firstSlot, cacheHead, CACHE_HEADS, KEY_BYTES));
+    const Pointer keys =
+        advance(the.keys, cacheOffset(page + firstSlot, cacheHead, CACHE_HEADS, KEY_BYTES, the.keysRing));
     float scores[OWN_SLOTS][OWN_QUERIES];
     [[unroll]] for (uint n = 0; n < QUERIES; ++n) scores[n / OWN_QUERIES][n % OWN_QUERIES] = 0;
     for (uint first = thread % 2; first < KEY_EIGHTS; first += 2 * LOADS) {
@@ -141,7 +143,7 @@ void main() {
     const uint part = GROUP / runs / CACHE_HEADS / VALUE_BLOCKS;
 
     const uint baseSlot = slotOf(the.firstSlot, the.firstRow);
-    const uint visible = visibleSlots(the.firstSlot);
+    const uint visible = visibleSlots(the.firstSlot, SEES_AHEAD);
     const Parts parts = partsOf(baseSlot, the.tokens, visible, the.window, the.mostParts);
     if (part >= parts.count) return;
     const uint partStart = (parts.firstPage + part * parts.pagesEach) * kPageSlots;
@@ -154,11 +156,13 @@ void main() {
     const uint lastSeen = max(ownSlot + 1, visible) - 1;
     const uint firstSeen = firstSlotSeenFrom(ownSlot, the.window);
     const float gain = factorOf(the.gains, tokenOf(ownQuery) * the.gainsStride, the.queries);
-    float peak = kNothingSeen;
-    float total = 0;
+    // A sink is a score that the first part has met before it starts.
+    const float sink = numberOr(kNothingSeen, the.sinks, 4 * headOf(ownQuery), the.queries);
+    float peak = part == 0 ? max(sink, kNothingSeen) : kNothingSeen;
+    float total = thread < QUERIES && peak > kNothingSeen ? 1 : 0;
     vec4 sums[QUERIES];
     [[unroll]] for (uint query = 0; query < QUERIES; ++query) sums[query] = vec4(0);
-    if (thread < QUERIES) largest[thread] = toOrdered(kNothingSeen);
+    if (thread < QUERIES) largest[thread] = toOrdered(peak);
     loadQueries(thread);
     barrier();
 
@@ -196,7 +200,8 @@ void main() {
         barrier();
 
         [[unroll]] for (uint query = 0; query < QUERIES; ++query) sums[query] *= fading[query];
-        const Pointer values = advance(the.values, cacheOffset(page, cacheHead, CACHE_HEADS, VALUE_BYTES));
+        const Pointer values =
+            advance(the.values, cacheOffset(page, cacheHead, CACHE_HEADS, VALUE_BYTES, the.valuesRing));
         for (uint four = thread / LANES; 4 * four < slots && firstColumn < VALUE_WIDTH; four += kThreads / LANES) {
             // Slots that nothing was written to may hold NaN, which a share of 0 would not cancel.
             vec4 numbers[4];

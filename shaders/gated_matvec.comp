@@ -15,8 +15,12 @@ layout(constant_id = 14) const uint OUT_STRIDE = 0;
 layout(constant_id = 15) const uint BYTES_STRIDE = 0;
 layout(constant_id = 16) const uint UP_X_STRIDE = 0;  // the two matrices may want x in different forms
 
-ARGUMENTS(Pointer books; Pointer route; Pointer x; Pointer gate; Pointer gateScale; Pointer upX; Pointer up;
-          Pointer upScale; Pointer floats; Pointer bytes;);
+ARGUMENTS(Pointer books; Pointer route; Pointer x; Pointer gate; Pointer gateScale; Pointer gateBias;
+          Pointer upX; Pointer up; Pointer upScale; Pointer upBias; Pointer floats; Pointer bytes;);
+
+vec4 scaledAndShifted(vec4 sums, Pointer scales, Pointer biases, uint expert, uint firstRow) {
+    return sums * factorOf(scales, 4 * expert, the.books) + ownRowsOf(biases, 4 * expert * ROWS, firstRow, ROWS);
+}
 
 void main() {
     const uint outRow = GROUP / DIVIDE_UP(ROWS, GROUP_ROWS);
@@ -39,8 +43,9 @@ void main() {
     const Pointer upX = advance(the.upX, token * UP_X_STRIDE);
     const vec4 upShare = sliceSums(UP_FORMAT, ownQuad(up, firstRow, ROWS, UP_ROW_BYTES), upX);
     barrier();
-    const vec4 upSums = addUpSlices(upShare) * factorOf(the.upScale, 4 * expert, the.books);
-    const vec4 values = activate(ACTIVATION, gateSums * factorOf(the.gateScale, 4 * expert, the.books)) * upSums;
+    const vec4 upSums = addUpSlices(upShare);
+    const vec4 values = gated(ACTIVATION, scaledAndShifted(gateSums, the.gateScale, the.gateBias, expert, firstRow),
+                              scaledAndShifted(upSums, the.upScale, the.upBias, expert, firstRow));
 
     storeFloats(values, the.floats, outRow * OUT_STRIDE, firstRow, ROWS);
     if (BYTES_STRIDE > 0) storeBytes(values, the.bytes, outRow * BYTES_STRIDE, firstRow, ROWS);

@@ -11,8 +11,8 @@ const uint kThreads = 64;
 layout(local_size_x = kThreads) in;
 
 ARGUMENTS(Pointer parts; uint partsStride; Pointer logTotals; Pointer firstSlot; uint firstRow; uint tokens;
-          uint window; uint mostParts; uint heads; uint valueWidth; Pointer floats; uint floatsStride; Pointer bytes;
-          uint bytesStride;);
+          uint window; uint seesAhead; uint mostParts; uint heads; uint valueWidth; Pointer floats; uint floatsStride;
+          Pointer bytes; uint bytesStride;);
 
 shared float merged[kThreads];
 
@@ -22,7 +22,8 @@ void main() {
     const uint token = GROUP / DIVIDE_UP(width, kThreads);
     const uint column = GROUP % DIVIDE_UP(width, kThreads) * kThreads + thread;
     const uint baseSlot = slotOf(the.firstSlot, the.firstRow);
-    const uint count = partsOf(baseSlot, the.tokens, visibleSlots(the.firstSlot), the.window, the.mostParts).count;
+    const uint visible = visibleSlots(the.firstSlot, the.seesAhead != 0);
+    const uint count = partsOf(baseSlot, the.tokens, visible, the.window, the.mostParts).count;
 
     float peak = kNothingSeen;
     float total = 0;

@@ -1,6 +1,7 @@
 #version 460
 #extension GL_GOOGLE_include_directive : require
-// A row of x, activated, gated or normalised if asked, in the forms that its readers want. A thread takes 32 values at a time.
+// A row of x, activated, gated or normalised if asked, in the forms that its readers want. A thread takes 32 values at
+// a time.
 #include "include/memory.glsl"
 #include "include/numbers.glsl"
 #include "include/operands.glsl"
@@ -14,14 +15,15 @@ layout(constant_id = 5) const bool MAKES_HALVES = false;
 layout(constant_id = 6) const bool ACTIVATES = false;
 layout(constant_id = 7) const bool CENTRES = false;
 layout(constant_id = 8) const bool SHIFTS = false;
+layout(constant_id = 9) const bool ADDS = false;  // after the norm
 #include "include/reduce.glsl"
 
 struct Rows {
     Pointer start;
     uint stride;
 };
-ARGUMENTS(Rows x; Rows up; Pointer weight; Pointer bias; Rows floats; Rows bytes; Rows halves; uint width;
-          float epsilon;);
+ARGUMENTS(Rows x; Rows up; Rows addend; Pointer weight; Pointer bias; Rows floats; Rows bytes; Rows halves;
+          uint width; float epsilon;);
 
 Pointer ownRow(Rows rows) { return advance(rows.start, GROUP * rows.stride); }
 
@@ -31,15 +33,18 @@ float factor = 1;
 // Past the row's end, these two give zeros.
 vec4 fourOfX(uint first) {
     vec4 x = fourOf(ownRow(the.x), first, the.width);
-    if (ACTIVATES) x = activate(ACTIVATION, x);
-    if (GATES) x *= fourOf(ownRow(the.up), first, the.width);
-    return CENTRES ? mix(vec4(0), x - mean, lessThan(first + uvec4(0, 1, 2, 3), uvec4(the.width))) : x;
+    if (GATES) return gated(ACTIVATION, x, fourOf(ownRow(the.up), first, the.width));
+    if (!ACTIVATES && !CENTRES) return x;
+    x = ACTIVATES ? activate(ACTIVATION, x) : x - mean;
+    return mix(vec4(0), x, lessThan(first + uvec4(0, 1, 2, 3), uvec4(the.width)));
 }
 
 vec4 fourOfResult(uint first) {
     if (!NORMALISES) return fourOfX(first);
-    const vec4 scaled = fourOfX(first) * fourOf(the.weight, first, the.width) * factor;
-    return SHIFTS ? scaled + fourOf(the.bias, first, the.width) : scaled;
+    vec4 result = fourOfX(first) * fourOf(the.weight, first, the.width) * factor;
+    if (SHIFTS) result += fourOf(the.bias, first, the.width);
+    if (ADDS) result += fourOf(ownRow(the.addend), first, the.width);
+    return result;
 }
 
 #define FOR_OWN_FOURS for (uint first = 4 * thread; first < the.width; first += 4 * THREADS)

@@ -23,7 +23,6 @@ ARGUMENTS(Pointer logits; uint logitsStride; Pointer bias; Pointer merits; Point
 
 const uint GROUP_SIZE = EXPERTS / GROUPS;
 const uint kExcluded = 0;
-const float kLowest = -3.4028234e38;
 
 // These take turns, so that a round need not wait for the last to be cleared.
 shared uint bestMerit[2];
@@ -90,7 +89,7 @@ void main() {
     Merits merits = Merits(at(the.merits, 4 * GROUP * (EXPERTS + GROUPS)));
     EACH_OWN(expert, EXPERTS) {
         const float merit = scoreOf(expert) + (exists(the.bias) ? Floats(at(the.bias)).at[expert] : 0);
-        merits.at[expert] = toOrdered((floatBitsToUint(merit) & 0x7F800000u) == 0x7F800000u ? kLowest : merit);
+        merits.at[expert] = toOrdered((floatBitsToUint(merit) & 0x7F800000u) == 0x7F800000u ? -kLargestFloat : merit);
     }
     if (GROUPS > 1) excludeWorseGroups(merits);
 

@@ -7,8 +7,9 @@ dray_library(dray_backends
                      cpu/latent_attention.cpp cpu/matmul.cpp cpu/operand.cpp cpu/recurrence.cpp cpu/tiled_matrix.cpp
                      vulkan/books.cpp vulkan/device_matrix.cpp vulkan/vulkan_backend.cpp
                      vulkan/lowering/attention.cpp vulkan/lowering/context.cpp vulkan/lowering/experts.cpp
-                     vulkan/lowering/head_jobs.cpp vulkan/lowering/lower.cpp vulkan/lowering/matmul.cpp
-                     vulkan/lowering/products.cpp vulkan/lowering/row_operations.cpp vulkan/lowering/workspace.cpp
+                     vulkan/lowering/head_jobs.cpp vulkan/lowering/head_norms.cpp vulkan/lowering/lower.cpp
+                     vulkan/lowering/matmul.cpp vulkan/lowering/products.cpp vulkan/lowering/recurrence.cpp
+                     vulkan/lowering/row_operations.cpp vulkan/lowering/workspace.cpp
              PUBLIC dray_graph PRIVATE dray_vulkan_device)
 
 # The kernels are compiled once per instruction set, each into a namespace of its own.

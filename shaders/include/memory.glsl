@@ -43,12 +43,14 @@ Pointer matrixIn(Pointer table, uint index) {
     return Pointer(address.x, address.y);
 }
 
-// One of some factors, or 1 if there are none. Then it reads `other`, because lavapipe makes a load that all threads
-// share even in a branch that none takes.
-float factorOf(Pointer factors, uint offset, Pointer other) {
-    const float factor = Floats(exists(factors) ? at(factors, offset) : at(other)).at[0];
-    return exists(factors) ? factor : 1;
+// One of some numbers, or `otherwise` if there are none. Then it reads `other`, because lavapipe makes a load that all
+// threads share even in a branch that none takes.
+float numberOr(float otherwise, Pointer numbers, uint offset, Pointer other) {
+    const float number = Floats(exists(numbers) ? at(numbers, offset) : at(other)).at[0];
+    return exists(numbers) ? number : otherwise;
 }
+
+float factorOf(Pointer factors, uint offset, Pointer other) { return numberOr(1, factors, offset, other); }
 
 // Four floats of a row that is aligned, and padded with anything. Those from `width` on are zeros.
 vec4 fourOf(Pointer row, uint first, uint width) {

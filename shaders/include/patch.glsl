@@ -65,8 +65,9 @@ void storeSums(Patch own, uint quad, uint token, vec4 sums) {
     const uint headStart = the.xHeadStride != 0 ? own.index * the.rows : 0;
     const uint offset = outRowOf(own, token) * the.targetStride + 4 * (headStart + firstRow);
     sums *= factorOf(the.scales, 4 * own.index, the.books);
+    const uint firstBias = own.index * the.rows + firstRow;
     [[dont_unroll]] for (uint i = 0; i < min(4, the.rows - firstRow); ++i, sums = sums.yzwx) {
-        float value = the.factor * (exists(the.bias) ? sums.x + Floats(at(the.bias)).at[firstRow + i] : sums.x);
+        float value = the.factor * (exists(the.bias) ? sums.x + Floats(at(the.bias)).at[firstBias + i] : sums.x);
         if (exists(the.addend)) value += Results(at(the.addend, offset)).at[i];
         if (exists(the.laterAddend)) value += Results(at(the.laterAddend, offset)).at[i];
         Results(at(the.target, offset)).at[i] = value;

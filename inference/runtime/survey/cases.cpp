@@ -53,7 +53,8 @@ Case layerNorm() {
     constexpr int kWidth = 300;
     Trial trial(kTokens);
     const op::Norm norm{trial.vector(kWidth), 1e-5F, true, trial.vector(kWidth)};
-    const Value y = trial.graph.add(norm, {trial.input(kWidth)}, kWidth);
+    const op::Adjust adjust{trial.vector(kWidth), trial.vector(kWidth), trial.constant(1, -1), trial.constant(1, 2)};
+    const Value y = trial.graph.add(adjust, {trial.graph.add(norm, {trial.input(kWidth)}, kWidth)}, kWidth);
     return finished("layer norm", trial, trial.graph.add(op::Activate{Activation::GeluTanh}, {y}, kWidth), kFloatShare);
 }
 
@@ -67,6 +68,53 @@ Case attention(const std::string& subject, int width, CacheType cacheType, Scori
     };
     const op::Attention operation{trial.cache(turned(1), 1), trial.cache(trial.input(width), 1), kHeads, scoring};
     return finished(subject, trial, trial.graph.add(operation, {turned(kHeads)}, kHeads * width), kQuantisedShare);
+}
+
+// With all that the newer families add: norms of heads, a partial rotation, sinks, and a ring that wraps.
+Case windowedAttention(int width) {
+    constexpr int kHeads = 2;
+    constexpr int kWindow = 20;
+    Trial trial(CacheLayout::kRingSlack + 2 * CacheLayout::kPageSlots);
+    Graph& graph = trial.graph;
+    const Value angles = trial.input(width / 4, 0.7F);
+    const auto normalised = [&](int heads) {
+        const op::Norm norm{.weight = trial.vector(width), .epsilon = 1e-6F, .heads = heads};
+        return graph.add(norm, {trial.input(heads * width, 5)}, heads * width);
+    };
+    const auto turned = [&](int heads) {
+        return graph.add(op::Rope{heads, Pairing::Half}, {normalised(heads), angles}, heads * width);
+    };
+    const op::Attention operation{trial.cache(turned(1), 1, kWindow),
+                                  trial.cache(normalised(1), 1, kWindow),
+                                  kHeads,
+                                  {.scale = 0.05F, .window = kWindow},
+                                  trial.constant(kHeads, 3)};
+    return finished(fmt::format("windowed attention, heads of {}", width), trial,
+                    graph.add(operation, {turned(kHeads)}, kHeads * width), kQuantisedShare);
+}
+
+Case deltaNet() {
+    constexpr int kKeyHeads = 2;
+    constexpr int kHeads = 4;
+    constexpr int kHeadWidth = 128;
+    constexpr int kTaps = 4;
+    constexpr int kChannels = (2 * kKeyHeads + kHeads) * kHeadWidth;
+    constexpr int kWidth = kHeads * kHeadWidth;
+    Trial trial(kTokens);
+    Graph& graph = trial.graph;
+    const op::Convolve convolve{graph.addState(kTaps - 1, kChannels), trial.vector(kTaps * kChannels)};
+    const op::DeltaRule rule{graph.addState(kHeads, kHeadWidth * kHeadWidth),
+                             kKeyHeads,
+                             kHeadWidth,
+                             trial.constant(kHeads, -0.1F),
+                             trial.vector(kHeads),
+                             true};
+    const Value x = graph.add(convolve, {trial.input(kChannels)}, kChannels);
+    const Value recalled = graph.add(rule, {x, trial.input(kHeads), trial.input(kHeads)}, kWidth);
+    const op::Norm norm{.weight = trial.vector(kHeadWidth), .epsilon = 1e-6F, .heads = kHeads};
+    const Value y =
+        graph.add(op::Glu{Activation::Silu}, {trial.input(kWidth), graph.add(norm, {recalled}, kWidth)}, kWidth);
+    return finished("delta net", trial, y, kFloatShare);
 }
 
 Case latentAttention(const std::string& subject, bool transposed, CacheType cacheType) {
@@ -101,14 +149,16 @@ Case routing() {
     return finished("routing", trial, trial.graph.add(route, {trial.input(kExperts)}, 2 * route.used), kExactShare);
 }
 
-Case experts(Format format) {
+Case experts(Format format, Activation activation = Activation::Silu) {
     constexpr int kExperts = 5;
     constexpr int kWidth = 256;
     Trial trial(kTokens);
     const Value choices = trial.graph.add(op::Route{.used = 2}, {trial.input(kExperts)}, 4);
     const auto matrices = [&] { return ScaledMatrix{trial.weight({kWidth, kWidth, kExperts}, format)}; };
-    const op::Experts operation{matrices(), matrices(), matrices(), Activation::Silu};
-    const Value y = trial.graph.add(operation, {trial.input(kWidth, 0.1F), choices}, kWidth);
+    const auto biases = [&] { return trial.vectors(kWidth, kExperts); };
+    const op::Experts operation{matrices(), matrices(), matrices(), activation, biases(), biases(), biases()};
+    const Value mixed = trial.graph.add(operation, {trial.input(kWidth, 0.1F), choices}, kWidth);
+    const Value y = trial.graph.add(op::Glu{Activation::Sigmoid}, {trial.input(1), mixed}, kWidth);
     return finished(fmt::format("{} experts", infoOf(format).name), trial, y, kChainedShare);
 }
 
@@ -179,12 +229,16 @@ std::vector<Case> casesFor(Depth depth) {
     cases.push_back(feedForward());
     cases.push_back(layerNorm());
     cases.push_back(attention("attention", 128, CacheType::F16, {.scale = 0.1F}));
+    cases.push_back(windowedAttention(256));
+    cases.push_back(deltaNet());
     cases.push_back(latentAttention("latent attention", true, CacheType::F16));
     cases.push_back(routing());
     cases.push_back(experts(Format::Q4_K));
     if (depth == Depth::EveryType) {
         cases.push_back(attention("capped attention, Q8_0 cache", 64, CacheType::Q8, {0.2F, 5, 70}));
         cases.push_back(latentAttention("latent attention, Q8_0 cache", false, CacheType::Q8));
+        cases.push_back(windowedAttention(512));
+        cases.push_back(experts(Format::MXFP4, Activation::ClampedSwish));
         cases.push_back(experts(Format::IQ1_M));
         cases.push_back(experts(Format::BF16));
     }

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "inference/formats/weight_views.h"
 #include "inference/quant/random_block.h"
 
 namespace dray::survey {
@@ -44,6 +45,10 @@ WeightId Trial::weight(std::vector<int64_t> shape, Format format, GraphWeight::R
     return graph.addWeight(made, role);
 }
 
+WeightId Trial::constant(int width, float value) {
+    return graph.addWeight(filled(width, value), GraphWeight::Role::Vector);
+}
+
 Value Trial::input(int width, float deviation, float outlying) {
     std::normal_distribution<float> normal(0, deviation);
     const auto values = std::make_shared<std::vector<float>>(static_cast<size_t>(tokens_) * width);
@@ -55,16 +60,25 @@ Value Trial::input(int width, float deviation, float outlying) {
     });
 }
 
-CacheId Trial::cache(Value x, int heads) {
-    const CacheId id = graph.addCache(heads, x.width / heads);
+CacheId Trial::cache(Value x, int heads, int window) {
+    const CacheId id = graph.addCache(heads, x.width / heads, window);
     graph.add(op::CacheWrite{id}, {x}, 0);
     return id;
 }
 
 TrialRun::TrialRun(const Trial& trial, std::unique_ptr<Backend> backend, const std::stop_token& stop)
-    : executor_(executorFor(trial, std::move(backend), stop)), state_(executor_.newState()), stop_(stop) {}
+    : executor_(executorFor(trial, std::move(backend), stop)),
+      state_(executor_.newState()),
+      stop_(stop),
+      hasRing_(std::ranges::any_of(trial.graph.caches(), &Cache::window)) {}
 
 std::vector<std::vector<float>> TrialRun::feed(int first, int count, int wanted) {
+    if (constexpr int kMost = CacheLayout::kRingSlack; hasRing_ && count > kMost) {
+        std::vector<std::vector<float>> rows = feed(first, kMost, std::max(0, wanted - (count - kMost)));
+        std::ranges::move(feed(first + kMost, count - kMost, std::min(wanted, count - kMost)),
+                          std::back_inserter(rows));
+        return rows;
+    }
     std::vector<Token> tokens(count);
     std::iota(tokens.begin(), tokens.end(), first);
     std::vector<std::vector<float>> rows;

@@ -20,9 +20,11 @@ public:
     // Its values are of about size 1.
     WeightId weight(std::vector<int64_t> shape, Format format, GraphWeight::Role role = GraphWeight::Role::Matrix);
     WeightId vector(int width) { return weight({width}, Format::F32, GraphWeight::Role::Vector); }
+    WeightId vectors(int width, int count) { return weight({width, count}, Format::F32, GraphWeight::Role::Vector); }
+    WeightId constant(int width, float value);
     // Normally distributed. The rows of every third token are `outlying` times as large.
     Value input(int width, float deviation = 1, float outlying = 1);
-    CacheId cache(Value x, int heads);
+    CacheId cache(Value x, int heads, int window = 0);
     void finish(Value output) { graph.finish(graph.beginHead(output)); }
 
 private:
@@ -35,13 +37,14 @@ class TrialRun {
 public:
     TrialRun(const Trial& trial, std::unique_ptr<Backend> backend, const std::stop_token& stop);
 
-    // Feeds these tokens together, and returns the output's rows for the last `wanted`.
+    // Feeds these tokens together, as far as a ring allows, and returns the output's rows for the last `wanted`.
     std::vector<std::vector<float>> feed(int first, int count, int wanted);
 
 private:
     Executor executor_;
     SequenceState state_;
     std::stop_token stop_;
+    bool hasRing_;
 };
 
 }  // namespace dray::survey

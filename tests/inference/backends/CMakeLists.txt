@@ -11,19 +11,23 @@ function(dray_test_on_lavapipe test suffix kernels subgroup switches)
                                                       ENVIRONMENT "${variables}")
 endfunction()
 
-foreach(test operations products)
+foreach(test formulas operations products states)
     dray_test(${test} SUITE backends LABELS engine
               LINKS dray_runtime dray_backends dray_memory dray_tiny_model dray_vulkan_device)
 endforeach()
 
-# Lavapipe takes half a second to compile a pipeline, so the tests of every format run once for each kind of product.
+# Lavapipe takes about a second to compile a pipeline, so the other variants run only what they do differently.
 if(NOT DRAY_SANITIZE)
     set(lowered largest-buffer=32M,most-groups=7,macs-per-submit=1000000)
-    set(mixed chainsOfProductsMayBeFused mixesExperts splitsWeightsLargerThanABuffer)
+    set(mixed chainsOfProductsMayBeFused mixesExperts:quantised)
     dray_test_on_lavapipe(operations vulkan dot 8 ${lowered})
     dray_test_on_lavapipe(products vulkan dot 8 ${lowered})
+    dray_test_on_lavapipe(states vulkan dot 8 ${lowered})
+    dray_test_on_lavapipe(states plain plain 4 ${lowered} followsTheDeltaRule)
     dray_test_on_lavapipe(products plain plain 4 ${lowered} multipliesIntegersExactly ${mixed})
     dray_test_on_lavapipe(products subgroups_of_4 subgroups,dot 4 "" ${mixed})
+    # The kernels for more rows use no subgroups.
+    set_property(TEST products_subgroups_of_4 APPEND PROPERTY ENVIRONMENT DRAY_TEST_MOST_ROWS=3)
     if(DRAY_COOPERATIVE)
         dray_test_on_lavapipe(products cooperative cooperative 8 ${lowered})
         dray_test_on_lavapipe(operations cooperative cooperative 8 ${lowered} attendsLatently)

@@ -46,4 +46,15 @@ inline double errorOf(const Rig& rig, Value output, const std::vector<int>& batc
     return worst;
 }
 
+inline double errorOver(const Rig& rig, Value output, const std::vector<Feed>& feeds) {
+    QFETCH_GLOBAL(const Device, device);
+    return largestDifference(rig.follow(output, device, feeds), rig.reference(output, feeds));
+}
+
+// Each pipeline costs lavapipe about a second, so there a test keeps to a few cases unless it is told.
+inline bool triesEveryCase() {
+    QFETCH_GLOBAL(const Device, device);
+    return !device.make || qEnvironmentVariableIsSet("DRAY_EVERY_TYPE");
+}
+
 }  // namespace dray::test

@@ -3,7 +3,6 @@
 
 #include <set>
 
-#include "inference/quant/half.h"
 #include "tests/inference/backends/each_device.h"
 
 namespace operations_test {
@@ -11,14 +10,8 @@ namespace operations_test {
 using namespace dray;
 using namespace dray::test;
 
-namespace {
-
-Floats roundedToHalves(Floats values) {
-    for (float& value : values) value = halfToFloat(floatToHalf(value));
-    return values;
-}
-
-}  // namespace
+constexpr std::array kActivations{Activation::Silu, Activation::GeluErf, Activation::GeluTanh, Activation::Sigmoid,
+                                  Activation::ClampedSwish};
 
 class OperationsTest : public QObject {
     Q_OBJECT
@@ -35,7 +28,8 @@ private slots:
             const Value norm = rig.graph.add(op::Norm{rig.weight({width}), 1e7F}, {x}, width);
             const Value sum = rig.graph.add(op::Add{}, {norm, rig.input(rig.normal(width))}, width);
             DRAY_VERIFY_BELOW(errorOf(rig, sum, {9}), 1e-5);
-            for (const Activation activation : {Activation::Silu, Activation::GeluErf, Activation::GeluTanh}) {
+            for (const Activation activation : kActivations) {
+                if (width != 13 && activation != Activation::Silu && !triesEveryCase()) continue;
                 const Value gate = rig.input(rig.normal(width, 30));
                 const Value up = rig.input(rig.normal(width, 0.2F));
                 DRAY_VERIFY_BELOW(errorOf(rig, rig.graph.add(op::Glu{activation}, {gate, up}, width), {9}), 2e-5);
@@ -54,10 +48,73 @@ private slots:
             for (float& value : values) value += 100;
             const op::Norm norm{rig.weight({width}), 1e-5F, true, rig.weight({width})};
             DRAY_VERIFY_BELOW(errorOf(rig, rig.graph.add(norm, {rig.input(values)}, width), {9}), 2e-4);
-            for (const Activation activation : {Activation::GeluErf, Activation::GeluTanh}) {
+            for (const Activation activation : {Activation::GeluErf, Activation::GeluTanh, Activation::Sigmoid}) {
+                if (width != 13 && activation != Activation::GeluTanh && !triesEveryCase()) continue;
                 const Value x = rig.input(rig.normal(width, 5));
                 DRAY_VERIFY_BELOW(errorOf(rig, rig.graph.add(op::Activate{activation}, {x}, width), {9}), 2e-5);
             }
+        }
+    }
+
+    void gatesByOneNumber() {
+        for (const int width : {13, 300}) {
+            Rig rig(9);
+            for (const Activation activation : kActivations) {
+                const Value gate = rig.input(rig.normal(3, 5)).slice(1, 1);
+                const Value up = rig.input(rig.normal(width + 1, 5)).slice(1, width);
+                Value y =
+                    rig.graph.add(op::Scale{0.1F}, {rig.graph.add(op::Glu{activation}, {gate, up}, width)}, width);
+                for (int addend = 0; addend < 3; ++addend)
+                    y = rig.graph.add(op::Add{}, {rig.input(rig.normal(width)), y}, width);
+                DRAY_VERIFY_BELOW(errorOf(rig, y, {1, 9}), 2e-5);
+            }
+        }
+    }
+
+    void clampsBothHalvesOfAGate() {
+        Rig rig(9);
+        const std::vector both{rig.input(rig.normal(45, 8)), rig.input(rig.normal(45, 8))};
+        DRAY_VERIFY_BELOW(errorOf(rig, rig.graph.add(op::Glu{Activation::ClampedSwish}, both, 45), {9}), 2e-5);
+    }
+
+    void adjusts() {
+        for (const int width : {1, 13, 300}) {
+            Rig rig(5);
+            const Value x = rig.input(rig.normal(width + 1, 2)).slice(1, width);
+            const auto wide = [&] { return rig.weight({width}); };
+            for (const op::Adjust& adjust :
+                 {op::Adjust{wide(), wide(), rig.vector({-1}), rig.vector({2})}, op::Adjust{.factor = rig.vector({3})},
+                  op::Adjust{.bias = rig.vector({3}), .most = wide()}, op::Adjust{.least = wide()}}) {
+                DRAY_VERIFY_BELOW(errorOf(rig, rig.graph.add(adjust, {x}, width), {1, 5}), 2e-6);
+            }
+        }
+    }
+
+    void normalisesHeads() {
+        for (const auto& [heads, head] : {std::pair{19, 5}, {3, 64}, {2, 300}}) {
+            Rig rig(5);
+            const int width = heads * head;
+            const Value x = rig.input(rig.normal(width + 1, 30)).slice(1, width);
+            op::Norm norm{.weight = rig.weight({head}), .epsilon = 100, .centres = head == 5, .heads = heads};
+            if (norm.centres) norm.bias = rig.weight({head});
+            DRAY_VERIFY_BELOW(errorOf(rig, rig.graph.add(norm, {x}, width), {1, 5}), 1e-5);
+
+            // The gate is made between the norm and its use.
+            const Value up = rig.graph.add(norm, {x}, width);
+            const Value gate = rig.graph.add(op::Scale{0.05F}, {x}, width);
+            DRAY_VERIFY_BELOW(errorOf(rig, rig.graph.add(op::Glu{Activation::Silu}, {gate, up}, width), {1, 5}), 2e-5);
+        }
+    }
+
+    // A backend may do both in one step, but only where they agree on the heads.
+    void normalisesHeadsAndRotates() {
+        for (const auto& [head, normHeads] : {std::pair{22, 3}, {300, 3}, {22, 1}}) {
+            Rig rig(5);
+            const Value x = rig.input(rig.normal(3 * head + 1, 30)).slice(1, 3 * head);
+            const op::Norm norm{.weight = rig.weight({x.width / normHeads}), .epsilon = 100, .heads = normHeads};
+            const Value y = rig.graph.add(op::Rope{3, Pairing::Half, 2},
+                                          {rig.graph.add(norm, {x}, x.width), rig.input(rig.normal(10))}, x.width);
+            DRAY_VERIFY_BELOW(errorOf(rig, y, {1, 5}), 1e-5);
         }
     }
 
@@ -135,6 +192,7 @@ private slots:
         constexpr int kTurned = 32;
         constexpr int kValue = 19;
         for (const bool transposed : {false, true}) {
+            if (transposed != (format == Format::Q4_0) && !triesEveryCase()) continue;
             Rig rig(tokens);
             rig.cacheType = transposed ? CacheType::Q8 : CacheType::F16;
             const op::LatentAttention attention{

@@ -1,5 +1,7 @@
 // The operations that read matrices, in every format and on every fast backend, against the reference backend.
 
+#include <set>
+
 #include "tests/inference/backends/each_device.h"
 
 namespace products_test {
@@ -41,10 +43,12 @@ Floats exactlyQuantisable(Floats values) {
 
 bool quantisesActivations(const FormatInfo& info) { return info.blockValues > 1 && info.format != Format::F8_BLOCK; }
 
-std::vector<FormatInfo> runnableFormats() {
+// Every format, or where that takes too long, these if there are any. The tests differ in theirs.
+std::vector<FormatInfo> formatsOr(const std::set<Format>& few) {
     std::vector<FormatInfo> formats;
-    std::ranges::copy_if(allFormats(), std::back_inserter(formats),
-                         [](const FormatInfo& info) { return info.decodeBlock != nullptr; });
+    std::ranges::copy_if(allFormats(), std::back_inserter(formats), [&](const FormatInfo& info) {
+        return info.decodeBlock != nullptr && (triesEveryCase() || few.empty() || few.contains(info.format));
+    });
     return formats;
 }
 
@@ -59,7 +63,7 @@ private slots:
     void cleanup() { verifyValidationWasSilent(); }
 
     void gathersRows() {
-        for (const FormatInfo& info : runnableFormats()) {
+        for (const FormatInfo& info : formatsOr({Format::F16, Format::Q3_K, Format::IQ2_XXS})) {
             Rig rig(19);
             const int width = 3 * info.blockValues;
             const Value rows = rig.graph.add(op::GatherRows{rig.weight({width, 19}, info.format)}, {}, width);
@@ -69,7 +73,7 @@ private slots:
 
     void multipliesWithOutliers() {
         QFETCH_GLOBAL(const Device, device);
-        for (const FormatInfo& info : runnableFormats()) {
+        for (const FormatInfo& info : formatsOr({Format::BF16, Format::Q5_1, Format::IQ3_XXS})) {
             constexpr int kRows = 43;
             const int columns = info.blockValues == 1 ? 77 : 3 * info.blockValues;
             Rig rig(39);
@@ -88,8 +92,13 @@ private slots:
         }
     }
 
+    // All variants unpack a format with the same code, so the plainer ones take one of each kind.
     void multipliesIntegersExactly() {
-        for (const FormatInfo& info : runnableFormats()) {
+        QFETCH_GLOBAL(const Device, device);
+        std::set<Format> few;
+        if (device.name == "plain" || device.name == "subgroups")
+            few = {Format::F16, Format::Q2_K, Format::IQ1_S, Format::NVFP4};
+        for (const FormatInfo& info : formatsOr(few)) {
             Rig rig(5);
             const Value x = rig.input(exactlyQuantisable(rig.normal(512)));
             const Value y = rig.graph.add(op::Matmul{{rig.weight({512, 300}, info.format)}}, {x}, 300);
@@ -100,7 +109,7 @@ private slots:
     }
 
     void multipliesLongRowsInTurns() {
-        for (const FormatInfo& info : runnableFormats()) {
+        for (const FormatInfo& info : formatsOr({Format::F8_BLOCK, Format::Q5_K, Format::MXFP4})) {
             Rig rig(1);
             const int columns = 5376 + std::max(info.blockValues, 32);
             const Value x = rig.input(exactlyQuantisable(rig.normal(columns)));
@@ -111,7 +120,7 @@ private slots:
     }
 
     void sumsOfTheLargestCodesDoNotOverflow() {
-        for (const FormatInfo& info : runnableFormats()) {
+        for (const FormatInfo& info : formatsOr({Format::Q8_0, Format::Q6_K, Format::IQ4_XS})) {
             if (!quantisesActivations(info)) continue;
             // Bytes of one value give the extreme codes; where that spoils a scale, the case is left out.
             for (const int byte : {0xFF, 0x80, 0x77, 0x00}) {
@@ -154,13 +163,32 @@ private slots:
         const Value c = times(x, Format::IQ1_M, 50, true);
         const Value joined = rig.graph.add(op::Concat{}, {b, c}, 70);
         const Value gate = times(x, Format::IQ3_S, 96);
-        const Value hidden = rig.graph.add(op::Glu{Activation::Silu}, {gate, times(x, Format::IQ2_XS, 96)}, 96);
+        const Value hidden = rig.graph.add(op::Glu{Activation::Silu}, {gate, times(x, Format::IQ2_XS, 96, true)}, 96);
         const Value scaled = rig.graph.add(op::Scale{0.02F}, {times(hidden, Format::Q8_0, 70, true)}, 70);
         const Value sum = rig.graph.add(op::Add{}, {rig.graph.add(op::Add{}, {joined, scaled}, 70), a}, 70);
         const Value y = rig.graph.add(op::Concat{}, {sum, a}, 140);
         const Floats expected = rig.reference(y);
         // Two roundings to 8 bits, of values whose largest is some five times their usual size.
         DRAY_VERIFY_BELOW(errorOf(rig, y, {1, 3, 9}), 0.02 * largestDifference(expected, Floats(expected.size())));
+    }
+
+    // As a shared expert is weighted: the product of one row must not be taken for half of a fused gate.
+    void aProductOfOneRowMayGateAnother() {
+        Rig rig(5);
+        const Value x = rig.input(rig.normal(50, 0.2F));
+        const Value gate = rig.graph.add(op::Matmul{{rig.weight({50, 1})}}, {x}, 1);
+        const Value up = rig.graph.add(op::Matmul{{rig.weight({50, 32})}}, {x}, 32);
+        DRAY_VERIFY_BELOW(errorOf(rig, rig.graph.add(op::Glu{Activation::Sigmoid}, {gate, up}, 32), {1, 5}), 1e-5);
+    }
+
+    void headsMayBeNormalisedAndGatedForAProduct() {
+        Rig rig(5);
+        const op::Norm norm{.weight = rig.weight({128}), .epsilon = 1e-6F, .heads = 4};
+        const Value up = rig.graph.add(norm, {rig.input(rig.normal(512))}, 512);
+        const Value x = rig.graph.add(op::Glu{Activation::Silu}, {rig.input(rig.normal(512)), up}, 512);
+        const Value y = rig.graph.add(op::Matmul{{rig.weight({512, 300}, Format::Q8_0)}}, {x}, 300);
+        const Floats expected = rig.reference(y);
+        DRAY_VERIFY_BELOW(errorOf(rig, y, {1, 5}), 0.02 * largestDifference(expected, Floats(expected.size())));
     }
 
     void aNanIsNotLostInQuantising() {
@@ -201,9 +229,10 @@ private slots:
         QTest::addColumn<int>("width");
         QTest::addColumn<int>("hidden");
         QTest::addColumn<double>("share");  // of the largest result
-        QTest::newRow("floats") << Format::F32 << Format::BF16 << 21 << 299 << 1e-5;
-        QTest::newRow("quantised") << Format::Q4_0 << Format::Q8_0 << 64 << 96 << 0.02;
-        QTest::newRow("mixed") << Format::F16 << Format::Q5_0 << 32 << 64 << 0.02;
+        QTest::addColumn<bool>("biased");   // and clamped, as in gpt-oss
+        QTest::newRow("floats") << Format::F32 << Format::BF16 << 21 << 299 << 1e-5 << true;
+        QTest::newRow("quantised") << Format::MXFP4 << Format::Q8_0 << 64 << 96 << 0.02 << true;
+        QTest::newRow("mixed") << Format::F16 << Format::Q5_0 << 32 << 64 << 0.02 << false;
     }
 
     void mixesExperts() {
@@ -213,19 +242,27 @@ private slots:
         QFETCH(const int, width);
         QFETCH(const int, hidden);
         QFETCH(const double, share);
+        QFETCH(const bool, biased);
         constexpr int kExperts = 6;
         Rig rig(100);
         const op::Route route{.used = 3, .score = op::Route::Score::Sigmoid, .bias = rig.weight({kExperts})};
         const Value choices = rig.graph.add(route, {rig.input(rig.normal(kExperts, 3))}, 2 * route.used);
+        const auto biases = [&](int rows) {
+            return biased ? std::optional(rig.weight({rows, kExperts}, Format::F32, GraphWeight::Role::Vector))
+                          : std::nullopt;
+        };
         const op::Experts experts{{rig.weight({width, hidden, kExperts}, gate)},
                                   {rig.weight({width, hidden, kExperts}, rest), rig.weight({kExperts})},
                                   {rig.weight({hidden, width, kExperts}, rest), rig.weight({kExperts})},
-                                  Activation::Silu};
+                                  biased ? Activation::ClampedSwish : Activation::Silu,
+                                  biases(hidden),
+                                  biases(hidden),
+                                  biases(width)};
         const Value y = rig.graph.add(experts, {rig.input(rig.normal(width, 0.3F)), choices}, width);
-        const Floats alone = rig.run(y, {device.name, device.instructionSet, 1, device.make}, 100);
+        const Floats alone = rig.run(y, {device.name, device.instructionSet, 1, device.make, device.mostRows}, 100);
         DRAY_VERIFY_BELOW(errorOf(rig, y, {1, 2, 7, 100}), std::max(share, roundsToHalves(rest) ? 0.004 : 0) *
                                                                largestDifference(alone, Floats(alone.size())));
-        QVERIFY(rig.run(y, {device.name, device.instructionSet, 5, device.make}, 100) == alone);
+        QVERIFY(rig.run(y, {device.name, device.instructionSet, 5, device.make, device.mostRows}, 100) == alone);
     }
 };
 

@@ -5,6 +5,7 @@
 
 #include "inference/backends/backends.h"
 #include "inference/formats/container_file.h"
+#include "inference/quant/half.h"
 #include "inference/runtime/executor.h"
 #include "tests/support/numbers.h"
 #include "tests/support/support.h"
@@ -17,6 +18,15 @@ struct Device {
     InstructionSet instructionSet = InstructionSet::Portable;
     int threads = 1;
     std::function<std::unique_ptr<Backend>()> make;  // in place of the backend of that name
+    int mostRows = std::numeric_limits<int>::max();  // larger batches are cut, so that their kernels are not built
+};
+
+// Tokens that are fed together.
+struct Feed {
+    int first = 0;
+    int count = 0;
+    int wanted = count;  // of the last
+    bool isPicture = false;
 };
 
 // Builds a small graph over random inputs and weights, and runs all of it on any one device.
@@ -35,6 +45,10 @@ public:
                     GraphWeight::Role role = GraphWeight::Role::Matrix) {
         return weight(randomTensor("w", shape, format, 1, random_), role);
     }
+    WeightId vector(const Floats& values) {
+        const std::string bytes(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float));
+        return weight({"v", {std::ssize(values)}, Format::F32, bytes});
+    }
     Floats valuesOf(WeightId id) const { return graph.weights()[id].weight.readFloats(); }
 
     Floats normal(int width, float deviation = 1) {
@@ -50,14 +64,22 @@ public:
             std::copy_n(&values[static_cast<size_t>(position) * width], width, row.begin());
         });
     }
-    CacheId cache(Value x, int heads) {
-        const CacheId id = graph.addCache(heads, x.width / heads);
+    CacheId cache(Value x, int heads, int window = 0) {
+        const CacheId id = graph.addCache(heads, x.width / heads, window);
         graph.add(op::CacheWrite{id}, {x}, 0);
         return id;
     }
 
     // The value's rows for the tokens 0, 1, 2..., fed `batch` at a time.
     Floats run(Value output, const Device& device, int batch) const {
+        batch = std::min(batch, device.mostRows);
+        std::vector<Feed> feeds;
+        for (int first = 0; first < tokens_; first += batch) feeds.push_back({first, std::min(batch, tokens_ - first)});
+        return follow(output, device, feeds);
+    }
+    // The rows that these want, all from one sequence's state.
+    Floats follow(Value output, const Device& device, const std::vector<Feed>& feeds) const {
+        const int batch = std::ranges::max(feeds, {}, &Feed::count).count;
         Graph whole = graph;
         whole.finish(whole.beginHead(output));
         Backends backends;
@@ -65,29 +87,38 @@ public:
                                ? device.make()
                                : makeBackend(device.name, {.instructionSet = device.instructionSet}, device.threads));
         const Placement placement{.context = tokens_,
-                                  .span = std::min(tokens_, std::max(batch, 256)),
+                                  .span = std::min({tokens_, std::max(batch, 256), device.mostRows}),
                                   .cacheType = cacheType,
                                   .deviceOfStage = std::vector(whole.stageCount(), 0)};
         Executor executor(whole, placement, std::move(backends), {});
         SequenceState state = executor.newState();
 
         Floats result;
-        for (int first = 0; first < tokens_; first += batch) {
-            std::vector<Token> tokens(std::min(batch, tokens_ - first));
-            std::iota(tokens.begin(), tokens.end(), first);
+        for (const Feed& feed : feeds) {
+            std::vector<Token> tokens(feed.count);
+            std::iota(tokens.begin(), tokens.end(), feed.first);
             executor.run(
-                {tokens, first, static_cast<int>(tokens.size())}, state, {},
-                [&](std::span<const float> row) { result.insert(result.end(), row.begin(), row.end()); },
+                {.tokens = tokens, .firstSlot = feed.first, .wanted = feed.wanted, .isPicture = feed.isPicture}, state,
+                {}, [&](std::span<const float> row) { result.insert(result.end(), row.begin(), row.end()); },
                 [](int /*stages*/) {});
         }
         return result;
     }
     Floats reference(Value output) const { return run(output, {"reference", InstructionSet::Portable, 2}, 64); }
+    Floats reference(Value output, const std::vector<Feed>& feeds) const {
+        return follow(output, {"reference"}, feeds);
+    }
 
 private:
     int tokens_;
     Folder folder_;
     std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed): the same case every time
 };
+
+// Such values pass through a cache unchanged.
+inline Floats roundedToHalves(Floats values) {
+    for (float& value : values) value = halfToFloat(floatToHalf(value));
+    return values;
+}
 
 }  // namespace dray::test

@@ -13,11 +13,14 @@ namespace dray::test {
 inline Device softwareDevice(const QByteArray& switches) {
     const vulkan::DeviceInfo info = softwareGpu("validate,reverse," + switches).value();
     auto held = std::make_shared<std::shared_ptr<vulkan::Device>>();
+    const int mostRows = qEnvironmentVariableIntValue("DRAY_TEST_MOST_ROWS");
     return {.name = std::string(vulkan::kVariantNames[static_cast<int>(info.features.variant())]),
-            .make = [info, held] {
-                if (!*held) *held = vulkan::Device::open(info);
-                return vulkan::makeVulkanBackend(info, 2);
-            }};
+            .make =
+                [info, held] {
+                    if (!*held) *held = vulkan::Device::open(info);
+                    return vulkan::makeVulkanBackend(info, 2);
+                },
+            .mostRows = mostRows > 0 ? mostRows : Device{}.mostRows};
 }
 
 }  // namespace dray::test

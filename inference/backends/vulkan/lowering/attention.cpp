@@ -79,8 +79,10 @@ private:
     }
 
     int64_t slotsSeenUpTo(int endRow) const {
-        const int64_t slots = std::max(context_.pass.firstSlot + endRow, context_.pass.visibleSlots);
-        return attention_.scoring.window > 0 ? std::min<int64_t>(slots, attention_.scoring.window + endRow) : slots;
+        const Pass& pass = context_.pass;
+        const Scoring& scoring = attention_.scoring;
+        return std::max(pass.firstSlot + endRow, scoring.seesAhead ? pass.visibleSlots : 0) -
+               scoring.firstSlotSeenFrom(pass.firstSlot);
     }
 
     // The slots are shared out to fill the device, and to keep each workgroup short.
@@ -100,13 +102,15 @@ private:
         context_.add(Call("attention")
                          .constants(queries_, attention_.heads, keys_.heads, keys_.width, keys_.rowBytes,
                                     keys_.format != Format::F16, valueWidth_, values_.rowBytes,
-                                    values_.format != Format::F16, lanes_, queries.split, queries.restHeadStride)
+                                    values_.format != Format::F16, lanes_, queries.split, queries.restHeadStride,
+                                    scoring.seesAhead)
                          .readsStrided(queries.start)
                          .readsStrided(queries.rest)
                          .readsStrided(queries.gains)
                          .reads(context_.cacheOf(attention_.keys))
                          .reads(context_.cacheOf(attention_.values))
-                         .given(context_.sent(kSlotOffset))
+                         .given(context_.sent(kSlotOffset), context_.vectorOf(attention_.sinks))
+                         .numbers(keys_.ringPages, values_.ringPages)
                          .numbers(firstRow, tokens, scoring.window, parts, scoring.scale, scoring.cap)
                          .writesStrided(target)
                          .writes(parts > 1 ? logTotals_ : Rows{})
@@ -118,7 +122,8 @@ private:
                          .readsStrided(parts_)
                          .reads(logTotals_)
                          .given(context_.sent(kSlotOffset))
-                         .numbers(firstRow, tokens, attention_.scoring.window, parts, attention_.heads, valueWidth_)
+                         .numbers(firstRow, tokens, attention_.scoring.window, attention_.scoring.seesAhead, parts,
+                                  attention_.heads, valueWidth_)
                          .writesStrided(target[Form::Floats])
                          .writesStrided(target[Form::Bytes])
                          .launch(tokens * divideUp(int64_t{attention_.heads} * valueWidth_, 64),

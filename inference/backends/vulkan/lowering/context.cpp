@@ -155,7 +155,8 @@ uint64_t Context::vectorOf(std::optional<WeightId> vector) const {
 
 CacheLayout Context::cacheLayoutOf(CacheId cache) const {
     if (!pass.layouts.empty()) return pass.layouts[cache];
-    return {Format::F16, segment.graph->caches()[cache].heads, segment.graph->caches()[cache].width};
+    const Cache& held = segment.graph->caches()[cache];
+    return {held.recurrent ? Format::F32 : Format::F16, held.heads, held.width, held.window, held.recurrent};
 }
 
 Rows Context::cacheOf(CacheId cache) {

@@ -65,6 +65,7 @@ public:
     Forms outputOf(const Node& node, std::initializer_list<Form> possible = {});
     // A form that nothing has made yet is empty.
     Rows find(Value value, Form form, const Window& window) const;
+    Rows inputOf(const Node& node, int index) const { return find(node.inputs[index], Form::Floats, windowOf(node)); }
     void keep(Value value, Form form, const Window& window, const Rows& rows);
     void releaseUnread();
 

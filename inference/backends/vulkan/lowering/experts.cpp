@@ -24,9 +24,9 @@ public:
           choices_{0, window_.count * used_, window_.capacity * used_, window_.few} {}
 
     void run() {
-        Product gate = productOf(experts_.gate, 0);
-        Product up = productOf(experts_.up, 1);
-        Product down = productOf(experts_.down, 2);
+        Product gate = productOf(experts_.gate, experts_.gateBias, 0);
+        Product up = productOf(experts_.up, experts_.upBias, 1);
+        Product down = productOf(experts_.down, experts_.downBias, 2);
         gate.x = operandOf(context_, node_.inputs[0], formOf(gate), window_);
         up.x = operandOf(context_, node_.inputs[0], formOf(up), window_);
         Forms hidden;
@@ -41,7 +41,7 @@ public:
             multiplyGated(context_, gate, up, experts_.activation, route_, hidden);
             down.target[Form::Floats] = target;
             down.tail = tail;
-            return multiplyMixing(context_, down, route_);
+            return multiplyMixing(context_, down, experts_.downBias.has_value(), route_);
         }
         const Runs runs = sortChoices(down.matrix.address);
         prepare(context_, {multiplied(gate, runs), gate.matrix.rows, multiplied(up, runs), experts_.activation},
@@ -50,11 +50,11 @@ public:
     }
 
 private:
-    Product productOf(const ScaledMatrix& matrices, uint64_t place) const {
+    Product productOf(const ScaledMatrix& matrices, std::optional<WeightId> biases, uint64_t place) const {
         const MatrixLayout layout = context_.layoutOf(matrices.weight);
         const uint64_t table = context_.segment.leased ? context_.sent(kInboxOffset + place * layout.tableBytes())
                                                        : context_.tableOf(matrices.weight);
-        return {{layout, layout.rows(), table, context_.vectorOf(matrices.scale)}};
+        return {{layout, layout.rows(), table, context_.vectorOf(matrices.scale), context_.vectorOf(biases)}};
     }
 
     Form formOf(const Product& product) const { return context_.formFor(product.matrix.layout.format(), window_); }

@@ -4,6 +4,7 @@
 
 #include "inference/backends/vulkan/device_buffer.h"
 #include "inference/backends/vulkan/lowering/head_jobs.h"
+#include "inference/backends/vulkan/lowering/head_norms.h"
 #include "inference/backends/vulkan/lowering/operations.h"
 
 namespace dray::vulkan::lowering {
@@ -14,13 +15,12 @@ Lowered lower(const DeviceInfo& device, const Segment& segment, const Pass& pass
     for (const Node& node : segment.nodes) {
         if (context.isDone(node) || context.windowOf(node).count == 0) {
             context.finish(node);
-        } else if (!jobs.take(node)) {
+        } else if (!jobs.take(node) && !waitsForGate(context, node)) {
             jobs.flush();
             context.finish(node);
             std::visit(
-                [&](const auto& operation) {
-                    if constexpr (requires { lowerNode(context, node, operation); })
-                        lowerNode(context, node, operation);
+                [&]<typename Kind>(const Kind& operation) {
+                    if constexpr (!HeadJobs::kTakesEvery<Kind>) lowerNode(context, node, operation);
                 },
                 node.operation);
         }

@@ -41,7 +41,7 @@ const Node* gateOf(const Context& context, const Node& node) {
     const bool fusable = std::ranges::all_of(glu->inputs, [&](Value input) {
         const Node* maker = context.makerOf(input);
         return maker != nullptr && (maker == &node || !context.isDone(*maker)) && isAlongside(context, *maker, node) &&
-               !matmulOf(*maker).bias && context.soleReaderOf(*maker) == glu;
+               input.width == glu->output.width && context.soleReaderOf(*maker) == glu;
     });
     return fusable ? glu : nullptr;
 }

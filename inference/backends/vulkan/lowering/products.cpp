@@ -176,7 +176,7 @@ void multiplyGated(Context& context, const Product& gate, const Product& up, Act
         call.format(product.matrix.layout.format())
             .constants(product.matrix.layout.rowBytes())
             .reads(product.x)
-            .given(product.matrix.address, product.matrix.scales);
+            .given(product.matrix.address, product.matrix.scales, product.matrix.bias);
     }
     context.add(call.constants(gate.matrix.rows, activation, used, route.stride, target[Form::Floats].stride,
                                target[Form::Bytes].stride, up.x.stride)
@@ -186,18 +186,18 @@ void multiplyGated(Context& context, const Product& gate, const Product& up, Act
                             costOfReading(gate.matrix, times) + costOfReading(up.matrix, times)));
 }
 
-void multiplyMixing(Context& context, const Product& down, const Rows& route) {
+void multiplyMixing(Context& context, const Product& down, bool biased, const Rows& route) {
     const Matrix& matrix = down.matrix;
     const Rows& target = down.target[Form::Floats];
     const RowSums shape(context.device.features, std::span(&down, 1), matrix.rows, false);
     context.add(shape.call("mixing_matvec")
                     .format(matrix.layout.format())
                     .constants(matrix.layout.rowBytes(), matrix.rows, route.rowBytes / 8, route.stride, target.stride,
-                               down.tail.factor)
+                               down.tail.factor, biased)
                     .given(context.sent(kBooksOffset))
                     .reads(down.x)
                     .reads(route)
-                    .given(matrix.address, matrix.scales)
+                    .given(matrix.address, matrix.scales, matrix.bias)
                     .reads(down.tail.addends[0])
                     .reads(down.tail.addends[1])
                     .writes(target)

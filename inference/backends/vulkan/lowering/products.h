@@ -13,7 +13,7 @@ struct Matrix {
     int rows = 0;
     uint64_t address = 0;
     uint64_t scales = 0;
-    uint64_t bias = 0;
+    uint64_t bias = 0;  // a row for each of the table's
 };
 
 // What is done to a product on its way out: factor * product + the addends.
@@ -44,7 +44,7 @@ void multiplyGated(Context& context, const Product& gate, const Product& up, Act
                    const Forms& target);
 
 // For few rows: the weighted sum of the route's experts, each times its own row of x.
-void multiplyMixing(Context& context, const Product& down, const Rows& route);
+void multiplyMixing(Context& context, const Product& down, bool biased, const Rows& route);
 
 // A batch's choices of experts, as shaders/sort_choices.comp lists them.
 struct Runs {

@@ -11,6 +11,7 @@ struct Preparation {
     Rows up;  // if given, x is its gate
     std::optional<Activation> activation;
     std::optional<op::Norm> norm;
+    Rows addend;  // to the norm
 };
 
 void prepare(Context& context, const Preparation& source, const Forms& target);

@@ -62,6 +62,58 @@ Value attention(Trial& trial, Value x, int heads, int shared, int width, float c
     return linear(trial, trial.graph.add(operation, {queries}, q.width), kWidth, Format::Q4_K);
 }
 
+Value headNorm(Trial& trial, Value x, int heads) {
+    return trial.graph.add(op::Norm{.weight = trial.vector(x.width / heads), .epsilon = 1e-6F, .heads = heads}, {x},
+                           x.width);
+}
+
+// With all that Qwen3.5, Gemma and gpt-oss add.
+Value windowedAttention(Trial& trial, Value x, int heads, int shared, int width) {
+    const Value angles = placeholder(trial, width / 4);
+    const auto projected = [&](int count) {
+        return headNorm(trial, linear(trial, x, count * width, Format::Q4_K), count);
+    };
+    const auto turned = [&](int count) {
+        return trial.graph.add(op::Rope{count, Pairing::Half}, {projected(count), angles}, count * width);
+    };
+    const Scoring scoring{.scale = 1, .window = 1024, .seesAhead = true};
+    const op::Attention operation{trial.cache(turned(shared), shared, scoring.window),
+                                  trial.cache(projected(shared), shared, scoring.window), heads, scoring,
+                                  trial.vector(heads)};
+    const Value mixed = trial.graph.add(operation, {turned(heads)}, heads * width);
+    const Value gated =
+        trial.graph.add(op::Glu{Activation::Sigmoid}, {placeholder(trial, mixed.width), mixed}, mixed.width);
+    const Value sum = trial.graph.add(op::Add{}, {x, norm(trial, linear(trial, gated, kWidth, Format::Q4_K))}, kWidth);
+    return trial.graph.add(op::Adjust{trial.vector(1)}, {sum}, kWidth);
+}
+
+Value deltaNet(Trial& trial, Value x, int heads, int width) {
+    constexpr int kKeyHeads = 16;
+    const int channels = (2 * kKeyHeads + heads) * width;
+    const op::Convolve convolve{trial.graph.addState(3, channels), trial.vector(4 * channels)};
+    const op::DeltaRule rule{
+        trial.graph.addState(heads, width * width), kKeyHeads, width, trial.vector(heads), trial.vector(heads), true};
+    const std::vector inputs{trial.graph.add(convolve, {linear(trial, x, channels, Format::Q4_K)}, channels),
+                             linear(trial, x, heads, Format::Q4_K), linear(trial, x, heads, Format::Q4_K)};
+    const std::vector both{linear(trial, x, heads * width, Format::Q4_K),
+                           headNorm(trial, trial.graph.add(rule, inputs, heads * width), heads)};
+    return linear(trial, trial.graph.add(op::Glu{Activation::Silu}, both, heads * width), kWidth, Format::Q4_K);
+}
+
+// gpt-oss's, and then a gate of one number.
+Value biasedExperts(Trial& trial, Value x) {
+    constexpr int kExperts = 32;
+    constexpr int kSide = 2880;
+    const Value input = x.slice(0, kSide);
+    const Value choices = trial.graph.add(op::Route{.used = 4}, {linear(trial, input, kExperts, Format::F32)}, 8);
+    const auto matrices = [&] { return ScaledMatrix{trial.weight({kSide, kSide, kExperts}, Format::MXFP4)}; };
+    const auto biases = [&] { return trial.vectors(kSide, kExperts); };
+    const op::Experts mixture{matrices(), matrices(), matrices(), Activation::ClampedSwish,
+                              biases(),   biases(),   biases()};
+    const std::vector both{linear(trial, input, 1, Format::F32), trial.graph.add(mixture, {input, choices}, kSide)};
+    return trial.graph.add(op::Glu{Activation::Sigmoid}, both, kSide);
+}
+
 Value latentAttention(Trial& trial, Value x, int heads) {
     const op::LatentAttention operation{
         .cache = trial.cache(linear(trial, x, 576, Format::Q4_K), 1),
@@ -85,7 +137,10 @@ struct Kernels {
         const Value output = layer(trial, placeholder(trial, kWidth), arguments...);
         trial.finish(output);
         std::vector<CacheLayout> layouts;
-        for (const Cache& cache : trial.graph.caches()) layouts.emplace_back(cacheFormat, cache.heads, cache.width);
+        for (const Cache& cache : trial.graph.caches()) {
+            layouts.emplace_back(cache.recurrent ? Format::F32 : cacheFormat, cache.heads, cache.width, cache.window,
+                                 cache.recurrent);
+        }
         const Segment segment{&trial.graph, trial.graph.nodesOf(0), kTokens};
         for (lowering::Pass pass : lowering::passesThatStandForAll(segment)) {
             pass.layouts = layouts;
@@ -110,7 +165,13 @@ std::map<Kernel, std::string> kernelsFor(const DeviceInfo& info, bool everyType)
         kernels.add("heads of 128" + suffix, cache, attention, 32, 8, 128, 0.0F);
         kernels.add("capped heads of 128" + suffix, cache, attention, 64, 8, 128, 30.0F);
         kernels.add("latent" + suffix, cache, latentAttention, 128);
+        kernels.add("windowed heads of 64" + suffix, cache, windowedAttention, 64, 8, 64);
+        kernels.add("windowed heads of 256" + suffix, cache, windowedAttention, 16, 4, 256);
+        kernels.add("windowed heads of 512" + suffix, cache, windowedAttention, 32, 2, 512);
     }
+    kernels.add("delta net", Format::F16, deltaNet, 48, 128);
+    kernels.add("widest delta net", Format::F16, deltaNet, 32, op::DeltaRule::kWidestHead);
+    kernels.add("biased experts", Format::F16, biasedExperts);
     return kernels.found;
 }
 
