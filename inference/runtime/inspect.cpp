@@ -7,6 +7,7 @@
 #include "inference/core/error.h"
 #include "inference/models/architecture.h"
 #include "inference/runtime/summary.h"
+#include "inference/text/tokenizer/from_gguf.h"
 #include "inference/vision/projector.h"
 
 namespace dray {
@@ -76,6 +77,7 @@ ModelSummary inspectSource(const ModelSource& source) {
     ModelSummary summary = summaryOf(source);
     try {
         describeModel(source);
+        refuseUnknownTokenizer(source.metadata);
     } catch (const Error& error) {
         summary.unsupported = error.what();
     }

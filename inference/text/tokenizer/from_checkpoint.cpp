@@ -43,6 +43,9 @@ public:
             readingFile(json, [&] { readJson(TokenizerJson(json)); });
         } else if (const auto model = folder_ / "tokenizer.model"; isPresent(model)) {
             readSentencePiece(SentencePieceModel(model));
+        } else if (isPresent(folder_ / "tekken.json")) {
+            fail(Fault::Unsupported,
+                 "The model's only tokenizer is Mistral's tekken.json, which Dray does not read. Use a GGUF version.");
         } else {
             fail(
                 Fault::BadFile,

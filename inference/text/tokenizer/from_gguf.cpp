@@ -1,3 +1,5 @@
+#include "inference/text/tokenizer/from_gguf.h"
+
 #include <algorithm>
 
 #include "inference/core/error.h"
@@ -8,6 +10,10 @@
 namespace dray {
 namespace {
 
+SplitRule splitRuleOf(const Metadata& metadata) {
+    return splitRuleNamed(metadata.text("tokenizer.ggml.pre").value_or("default"));
+}
+
 class GgufReader {
 public:
     explicit GgufReader(const Metadata& metadata)
@@ -16,19 +22,16 @@ public:
     TokenizerRules read() {
         const auto model = metadata_.text("tokenizer.ggml.model");
         if (!model) fail(Fault::BadFile, "The model has no tokenizer: the key tokenizer.ggml.model is missing.");
+        refuseUnknownTokenizer(metadata_);
         if (model == "gpt2") {
             readByteLevel();
         } else if (model == "llama") {
             readSentencePiece();
-        } else if (model == "gemma4") {
+        } else {
             rules_.normalizer = spaceMarking(false, false);
             rules_.addsBos = true;
             readTokens(Alphabet::Characters);
             readMerges();
-        } else {
-            fail(Fault::Unsupported,
-                 "The model's tokenizer is of the kind \"{:.80}\". Dray supports byte-level BPE and SentencePiece BPE.",
-                 *model);
         }
         rules_.addsBos = metadata_.flag("tokenizer.ggml.add_bos_token").value_or(rules_.addsBos);
         rules_.merging.index(rules_.vocabulary);
@@ -105,7 +108,7 @@ private:
     }
 
     void readByteLevel() {
-        const SplitRule rule = splitRuleNamed(metadata_.text("tokenizer.ggml.pre").value_or("default"));
+        const SplitRule rule = splitRuleOf(metadata_);
         if (metadata_.flag("tokenizer.ggml.normalizer.nfc").value_or(rule.composes)) {
             rules_.normalizer.emplace_back(step::Compose{});
         }
@@ -137,6 +140,17 @@ private:
 };
 
 }  // namespace
+
+void refuseUnknownTokenizer(const Metadata& metadata) {
+    const auto model = metadata.text("tokenizer.ggml.model");
+    if (model == "gpt2") {
+        splitRuleOf(metadata);
+    } else if (model && model != "llama" && model != "gemma4") {
+        fail(Fault::Unsupported,
+             "The model's tokenizer is of the kind \"{:.80}\". Dray supports byte-level BPE and SentencePiece BPE.",
+             *model);
+    }
+}
 
 TokenizerRules readGgufTokenizer(const Metadata& metadata) { return GgufReader(metadata).read(); }
 

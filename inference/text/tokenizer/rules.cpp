@@ -36,11 +36,18 @@ constexpr std::array kKindsByPieceType{TokenKind::Unused, TokenKind::Normal, Tok
 
 bool isEndMarker(std::string_view spelling) { return std::ranges::find(kEndMarkers, spelling) != kEndMarkers.end(); }
 
+// Some GGUF files of Gemma 3 even have these among the normal tokens, where no text would ever reach them.
+bool isGemmaMarker(std::string_view spelling) {
+    return spelling == "<start_of_turn>" || spelling == "<end_of_turn>" || spelling == "<start_of_image>" ||
+           spelling == "<end_of_image>";
+}
+
 // Makers leave some markers of turns, such as DeepSeek's <｜User｜>, among the ordinary added tokens.
 bool looksLikeControl(std::string_view spelling) {
     if (spelling == "</s>") return false;  // an HTML tag to Gemma
-    return isEndMarker(spelling) || spelling == "<start_of_turn>" ||
-           (spelling.starts_with("<|") && spelling.ends_with("|>")) ||
+    // Gemma 4's come in pairs, as in <|channel> and <channel|>.
+    const bool barred = spelling.starts_with("<|") || spelling.ends_with("|>");
+    return isEndMarker(spelling) || (barred && spelling.starts_with('<') && spelling.ends_with('>')) ||
            (spelling.starts_with("<｜") && spelling.ends_with("｜>"));
 }
 
@@ -49,7 +56,9 @@ bool looksLikeControl(std::string_view spelling) {
 void TokenizerRules::setTokens(std::vector<TokenEntry> entries, Alphabet alphabet) {
     if (entries.empty()) fail(Fault::BadFile, "The model's vocabulary is empty.");
     for (TokenEntry& entry : entries) {
-        if (entry.kind == TokenKind::Added && looksLikeControl(entry.spelling)) entry.kind = TokenKind::Control;
+        if (isGemmaMarker(entry.spelling) || (entry.kind == TokenKind::Added && looksLikeControl(entry.spelling))) {
+            entry.kind = TokenKind::Control;
+        }
     }
     vocabulary = Vocabulary(entries, alphabet);
 

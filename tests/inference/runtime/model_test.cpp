@@ -69,6 +69,8 @@ private slots:
             {[](TinyModel& m) { m.keys.set("llama.rope.scaling.type", std::string("longrope")); }, "longrope"},
             {[](TinyModel& m) { m.keys.set("prism.hadamard.size", int64_t{1}); }, "Hadamard"},
             {[](TinyModel& m) { m.tensors[0].format = Format::TQ1_0; }, "weight type TQ1_0"},
+            {[](TinyModel& m) { m.keys.set("tokenizer.ggml.model", std::string("rwkv")); }, "\"rwkv\""},
+            {[](TinyModel& m) { m.keys.set("tokenizer.ggml.pre", std::string("novel")); }, "\"novel\""},
             {[](TinyModel& m) { m.tensors.clear(); }, "no weights"},
         };
         for (const auto& [spoil, cause] : cases) {
