@@ -43,6 +43,8 @@ void noteIgnoredReasoning(const TextModel& text, Thinking reasoning) {
         printMessage("Note: --reasoning has no effect, as this model's chat template has no such setting.");
     } else if (choices.back() == Thinking::On && reasoning != Thinking::Off) {
         printMessage("Note: this model's reasoning is only on or off, so low, medium and high are the same.");
+    } else if (reasoning == Thinking::Off && choices.front() != Thinking::Off) {
+        printMessage("Note: this model's reasoning cannot be turned off. The least is --reasoning low.");
     }
 }
 

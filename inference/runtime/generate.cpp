@@ -16,36 +16,20 @@ using Clock = std::chrono::steady_clock;
 
 double secondsSince(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
-PromptText endOfReasoning(std::string_view marker) {
-    return {{{fmt::format("\n{}\n\n", marker), PromptText::Origin::Template}}};
-}
-
 // The tokens that the model would have written for the beginning that is given as text.
 std::vector<Token> tokensOfBeginning(const Tokenizer& tokenizer, const ReplyFormat& format,
                                      const GenerationSettings& settings) {
-    const bool answers = !settings.begunText.empty();
-    PromptText text;
-    if (format.openReasoning != nullptr) {
-        text.append(settings.begunReasoning, PromptText::Origin::Message);
-        if (answers) text.append(endOfReasoning(format.openReasoning->close).joined(), PromptText::Origin::Template);
-    }
-    text.append(settings.begunText, PromptText::Origin::Message);
+    const PromptText text = beginningOfReply(format, settings.begunReasoning, settings.begunText);
     return text.pieces.empty() ? std::vector<Token>() : tokenizer.encode(text);
 }
 
-// Where a later prompt is likely to part from this one: after the last few turns. Templates rewrite what follows them.
-std::vector<size_t> turnEnds(std::span<const Token> tokens, const TextModel& model) {
-    constexpr size_t kTurns = 3;
-    constexpr size_t kLongestOpening = 16;  // of a reply, in tokens
-    std::vector<size_t> ends;
-    for (size_t count = 1; count < tokens.size(); ++count) {
-        if (tokens[count - 1] >= 0 && model.isEnd(tokens[count - 1])) ends.push_back(count);
+// A recurrent state or a window cannot be wound back, so it is saved where a later prompt is likely to part.
+std::vector<size_t> checkpointsAfter(size_t held, const Prompt& prompt) {
+    std::vector<size_t> counts;
+    for (const size_t parting : prompt.partings) {
+        if (parting >= held) counts.push_back(parting - held);
     }
-    // Some formats end a user's turn with a token that does not end a reply.
-    if (ends.empty() || tokens.size() - ends.back() > kLongestOpening)
-        ends.push_back(tokens.size() - std::min(tokens.size(), kLongestOpening));
-    ends.erase(ends.begin(), ends.end() - static_cast<ptrdiff_t>(std::min(kTurns, ends.size())));
-    return ends;
+    return counts;
 }
 
 // Reads the prompt, which ends with any tokens that the reply has already, then samples until something ends the reply.
@@ -61,8 +45,7 @@ StopReason run(Sequence& sequence, const Prompt& whole, const GenerationSettings
     const size_t held = sequence.keepPrefixOf(prompt);
     result.reusedTokens = std::min(static_cast<int>(held), result.promptTokens);
     const auto rows = std::span(whole.pictureRows).subspan(countPictureRows(prompt.first(held)));
-    std::span<const float> logits =
-        sequence.append(prompt.subspan(held), control, rows, turnEnds(prompt.subspan(held), model.text()));
+    std::span<const float> logits = sequence.append(prompt.subspan(held), control, rows, checkpointsAfter(held, whole));
     result.promptSeconds = secondsSince(promptStart);
 
     Clock::time_point firstToken;
@@ -70,8 +53,8 @@ StopReason run(Sequence& sequence, const Prompt& whole, const GenerationSettings
     while (!reachedLimit()) {
         control.throwIfStopped();
         const bool first = std::ssize(result.tokens) == result.begunTokens;
-        if (const auto marker = stream.reasoningEnd(); marker && settings.answerNow.stop_requested()) {
-            for (const Token token : model.text().tokenizer().encode(endOfReasoning(*marker))) {
+        if (const auto closing = settings.answerNow.stop_requested() ? stream.reasoningEnd() : std::nullopt) {
+            for (const Token token : model.text().tokenizer().encode(*closing, Tokenizer::Specials::AsTokens)) {
                 stream.add(result.tokens.emplace_back(token));
             }
         }

@@ -1,7 +1,8 @@
 add_subdirectory(jinja)
 dray_library(dray_text
-             SOURCES chat_settings.cpp picture_prompt.cpp reasoning.cpp reply_stream.cpp sampler.cpp sampling.cpp
-                     stop_finder.cpp text_model.cpp thinking_choices.cpp token_reuse.cpp tokenizer.cpp unicode.cpp
+             SOURCES channels.cpp chat_settings.cpp picture_prompt.cpp reasoning.cpp reply_format.cpp reply_stream.cpp
+                     sampler.cpp sampling.cpp stop_finder.cpp text_model.cpp thinking_choices.cpp token_reuse.cpp
+                     tokenizer.cpp turn_marks.cpp unicode.cpp
                      tokenizer/from_checkpoint.cpp tokenizer/from_gguf.cpp tokenizer/json_steps.cpp
                      tokenizer/merger.cpp tokenizer/pattern.cpp tokenizer/pre_tokenizer.cpp tokenizer/rules.cpp
                      tokenizer/sentencepiece_model.cpp tokenizer/special_tokens.cpp tokenizer/split_rules.cpp

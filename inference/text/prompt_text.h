@@ -21,6 +21,11 @@ struct PromptText {
         pieces.back().text += text;
     }
 
+    // What the template wrote after the last of the messages' text.
+    std::string_view templateEnding() const {
+        return pieces.empty() || pieces.back().origin != Origin::Template ? std::string_view() : pieces.back().text;
+    }
+
     std::string joined() const {
         std::string text;
         for (const Piece& piece : pieces) text += piece.text;

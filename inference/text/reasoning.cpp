@@ -8,35 +8,40 @@
 namespace dray {
 namespace {
 
+// Where one opening begins with another, the longer comes first.
 constexpr auto kMarkers = std::to_array<ReasoningMarkers>({
-    {"<think>", "</think>"},  // DeepSeek, Kimi, Qwen, GLM, SmolLM3
-    {"[THINK]", "[/THINK]"},  // Mistral
-    {"◁think▷", "◁/think▷"},  // Kimi-VL
+    {"<think>", "</think>", "<think>\n", "\n</think>\n\n"},                      // DeepSeek, Kimi, Qwen, GLM, SmolLM3
+    {"[THINK]", "[/THINK]", "[THINK]", "[/THINK]"},                              // Mistral
+    {"◁think▷", "◁/think▷", "◁think▷", "◁/think▷"},                              // Kimi-VL
+    {"<|channel>thought\n", "<channel|>", "<|channel>thought\n", "<channel|>"},  // Gemma 4
+    {"<|channel>", "<channel|>", "<|channel>", "<channel|>"},  // the same, if it names no channel or another
 });
 
 }  // namespace
 
+std::span<const ReasoningMarkers> allReasoningMarkers() { return kMarkers; }
+
 const ReasoningMarkers* reasoningOpenedBy(const PromptText& prompt) {
-    if (prompt.pieces.empty() || prompt.pieces.back().origin != PromptText::Origin::Template) return nullptr;
-    const std::string_view end = withoutTrailingSpace(prompt.pieces.back().text);
-    const auto found = std::ranges::find_if(kMarkers, [&](const auto& markers) { return end.ends_with(markers.open); });
+    const std::string_view end = withoutTrailingSpace(prompt.templateEnding());
+    const auto found = std::ranges::find_if(
+        kMarkers, [&](const auto& markers) { return end.ends_with(withoutTrailingSpace(markers.open)); });
     return found == kMarkers.end() ? nullptr : &*found;
 }
 
 bool ReasoningSplitter::awaits(std::string_view marker) const {
     if (state_ == State::Reasoning) return marker == markers_->close;
-    return state_ == State::Start && start_.empty() && std::ranges::any_of(kMarkers, [&](const auto& markers) {
-               return marker == markers.open || marker == markers.close;
+    return state_ == State::Start && std::ranges::any_of(kMarkers, [&](const auto& markers) {
+               if (start_.empty()) return marker == markers.open || marker == markers.close;
+               return marker == markers.close && (&markers == markers_ || start_.starts_with(markers.open));
            });
 }
 
-std::optional<std::string_view> ReasoningSplitter::closingMarker() const {
-    const bool open = state_ == State::Reasoning || (state_ == State::Start && markers_ != nullptr && start_.empty());
-    return open ? std::optional(markers_->close) : std::nullopt;
+const ReasoningMarkers* ReasoningSplitter::openBlock() const {
+    return state_ == State::Reasoning || (state_ == State::Start && start_.empty()) ? markers_ : nullptr;
 }
 
-ReasoningSplitter::Parts ReasoningSplitter::add(std::string_view text) {
-    Parts parts;
+ReplyParts ReasoningSplitter::add(std::string_view text) {
+    ReplyParts parts;
     switch (state_) {
         case State::Start: addAtStart(text, parts); break;
         case State::Reasoning: addReasoning(text, parts); break;
@@ -46,9 +51,10 @@ ReasoningSplitter::Parts ReasoningSplitter::add(std::string_view text) {
     return parts;
 }
 
-ReasoningSplitter::Parts ReasoningSplitter::finish() {
-    Parts parts;
-    if (state_ == State::Start) beginWithoutMarker(parts);
+ReplyParts ReasoningSplitter::finish() {
+    ReplyParts parts;
+    const auto beginsStart = [&](const ReasoningMarkers& markers) { return start_.starts_with(markers.open); };
+    if (state_ == State::Start && std::ranges::none_of(kMarkers, beginsStart)) beginWithoutMarker(parts);
     if (state_ == State::Reasoning) releaseReasoning(close_.takeRest(), parts);
     return parts;
 }
@@ -59,7 +65,7 @@ void ReasoningSplitter::beginReasoning() {
     space_.clear();
 }
 
-void ReasoningSplitter::beginWithoutMarker(Parts& parts) {
+void ReasoningSplitter::beginWithoutMarker(ReplyParts& parts) {
     if (markers_ != nullptr) {
         beginReasoning();
         return addReasoning(start_, parts);
@@ -69,11 +75,10 @@ void ReasoningSplitter::beginWithoutMarker(Parts& parts) {
 }
 
 // A model may repeat the marker that its template wrote, or close a block that was never opened.
-void ReasoningSplitter::addAtStart(std::string_view text, Parts& parts) {
+void ReasoningSplitter::addAtStart(std::string_view text, ReplyParts& parts) {
     const std::string_view rest = start_.empty() ? withoutLeadingSpace(text) : text;
     space_ += text.substr(0, text.size() - rest.size());
     start_ += rest;
-    bool undecided = false;
     for (const ReasoningMarkers& markers : kMarkers) {
         const bool opens = start_.starts_with(markers.open);
         if (opens || start_.starts_with(markers.close)) {
@@ -81,19 +86,19 @@ void ReasoningSplitter::addAtStart(std::string_view text, Parts& parts) {
             beginReasoning();
             return addReasoning(std::string_view(start_).substr(opens ? markers.open.size() : 0), parts);
         }
-        undecided = undecided || markers.open.starts_with(start_) || markers.close.starts_with(start_);
+        if (markers.open.starts_with(start_) || markers.close.starts_with(start_)) return;
     }
-    if (!undecided) beginWithoutMarker(parts);
+    beginWithoutMarker(parts);
 }
 
-void ReasoningSplitter::addReasoning(std::string_view text, Parts& parts) {
+void ReasoningSplitter::addReasoning(std::string_view text, ReplyParts& parts) {
     releaseReasoning(close_.add(text), parts);
     if (!close_.found()) return;
     state_ = State::AfterReasoning;
     addAfterReasoning(close_.takeRest(), parts);
 }
 
-void ReasoningSplitter::releaseReasoning(std::string_view text, Parts& parts) {
+void ReasoningSplitter::releaseReasoning(std::string_view text, ReplyParts& parts) {
     if (!hasReasoning_) text = withoutLeadingSpace(text);
     const std::string_view body = withoutTrailingSpace(text);
     if (!body.empty()) {
@@ -103,7 +108,7 @@ void ReasoningSplitter::releaseReasoning(std::string_view text, Parts& parts) {
     space_ += text.substr(body.size());
 }
 
-void ReasoningSplitter::addAfterReasoning(std::string_view text, Parts& parts) {
+void ReasoningSplitter::addAfterReasoning(std::string_view text, ReplyParts& parts) {
     parts.answer = withoutLeadingSpace(text);
     if (!parts.answer.empty()) state_ = State::Answer;
 }

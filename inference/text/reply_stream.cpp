@@ -12,15 +12,21 @@ constexpr std::string_view kReplacement = "\uFFFD";
 ReplyStream::ReplyStream(const Vocabulary& vocabulary, const ReplyFormat& format, std::vector<std::string> stopStrings,
                          Sink sink)
     : vocabulary_(vocabulary),
+      closing_(format.frame.closing),
       stops_(std::move(stopStrings)),
       sink_(std::move(sink)),
       dropsSpace_(format.dropsFirstSpace) {
-    if (format.separatesReasoning) reasoning_.emplace(format.openReasoning);
+    if (format.channels != nullptr) {
+        channels_.emplace(*format.channels);
+    } else if (format.separatesReasoning) {
+        reasoning_.emplace(format.openReasoning);
+    }
 }
 
 void ReplyStream::add(Token token) {
-    if (vocabulary_.kind(token) == TokenKind::Control && !(reasoning_ && reasoning_->awaits(vocabulary_.key(token)))) {
-        return;
+    if (vocabulary_.kind(token) == TokenKind::Control) {
+        if (channels_) channels_->addControl(vocabulary_.key(token));
+        if (!reasoning_ || !reasoning_->awaits(vocabulary_.key(token))) return;
     }
     vocabulary_.appendText(token, unfinished_);
     std::string_view bytes = unfinished_;
@@ -42,11 +48,19 @@ void ReplyStream::finish() {
     if (!stops_.found()) send(ReplyEvent::Kind::Text, stops_.takeRest());
 }
 
-void ReplyStream::addText(std::string_view text) {
-    addParts(reasoning_ ? reasoning_->add(text) : ReasoningSplitter::Parts{.answer = std::string(text)});
+std::optional<std::string> ReplyStream::reasoningEnd() const {
+    if (!unfinished_.empty()) return std::nullopt;
+    if (channels_) return channels_->wayToAnswer();
+    const ReasoningMarkers* open = reasoning_ ? reasoning_->openBlock() : nullptr;
+    return open == nullptr ? std::nullopt : std::optional(open->closingLike(closing_));
 }
 
-void ReplyStream::addParts(const ReasoningSplitter::Parts& parts) {
+void ReplyStream::addText(std::string_view text) {
+    if (channels_) return addParts(channels_->add(text));
+    addParts(reasoning_ ? reasoning_->add(text) : ReplyParts{.answer = std::string(text)});
+}
+
+void ReplyStream::addParts(const ReplyParts& parts) {
     send(ReplyEvent::Kind::Reasoning, parts.reasoning);
     send(ReplyEvent::Kind::Text, stops_.add(parts.answer));
 }

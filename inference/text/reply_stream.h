@@ -5,19 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "inference/text/reasoning.h"
 #include "inference/text/reply_event.h"
+#include "inference/text/reply_format.h"
 #include "inference/text/stop_finder.h"
 #include "inference/text/tokenizer/vocabulary.h"
 
 namespace dray {
-
-// How the text that follows a prompt is to be read.
-struct ReplyFormat {
-    bool separatesReasoning = false;
-    const ReasoningMarkers* openReasoning = nullptr;  // if the prompt ends inside a block
-    bool dropsFirstSpace = false;
-};
 
 // Turns generated tokens into events. Control tokens are never shown, bytes that are not UTF-8 become U+FFFD,
 // and stop strings apply to the answer, not to the reasoning.
@@ -32,18 +25,18 @@ public:
     // Gives out what was held back. Call it once, last.
     void finish();
     bool foundStopString() const { return stops_.found(); }
-    // The marker that would end the reasoning, if that is under way and no character is half written.
-    std::optional<std::string_view> reasoningEnd() const {
-        return reasoning_ && unfinished_.empty() ? reasoning_->closingMarker() : std::nullopt;
-    }
+    // What would end the reasoning, as the template's text, if that is under way and no character is half written.
+    std::optional<std::string> reasoningEnd() const;
 
 private:
     void addText(std::string_view text);
-    void addParts(const ReasoningSplitter::Parts& parts);
+    void addParts(const ReplyParts& parts);
     void send(ReplyEvent::Kind kind, std::string text) const;
 
     const Vocabulary& vocabulary_;
     std::optional<ReasoningSplitter> reasoning_;
+    std::optional<ChannelSplitter> channels_;  // in its place
+    std::string closing_;
     StopFinder stops_;
     Sink sink_;
     std::string unfinished_;  // the first bytes of a character

@@ -68,6 +68,21 @@ void TextModel::useTemplate(const std::string& source) {
     templateSource_ = source;
     needsParts_ = readsOnlyParts();
     if (!needsParts_) tryTemplate();
+    // Qwen3.8's template has no "high": its third level is "xhigh".
+    needsExtraHigh_ = !takesEffort("high") && takesEffort("xhigh");
+    const Render chat = std::bind_front(&TextModel::renderChat, this);
+    reasoningFrame_ = reasoningFrameOf(source, chat);
+    turnMarks_ = turnMarksOf(tokenizer_, chat);
+}
+
+bool TextModel::takesEffort(const char* effort) const {
+    Json chat = Json::parse(R"({"messages": [{"role": "user", "content": "Hi"}]})");
+    chat["reasoning_effort"] = effort;
+    try {
+        return !render(chat, true).pieces.empty();
+    } catch (const Error&) {
+        return false;
+    }
 }
 
 // The templates of some models that see write nothing of a content that is a plain string.
@@ -116,7 +131,12 @@ PromptText TextModel::render(const Json& variables, bool addsGenerationPrompt) c
 }
 
 PromptText TextModel::renderChat(const Json& variables) const {
-    return needsParts_ ? render(withContentsAsParts(variables), true) : render(variables, true);
+    const bool raisesEffort =
+        needsExtraHigh_ && variables.contains("reasoning_effort") && variables["reasoning_effort"] == "high";
+    if (!needsParts_ && !raisesEffort) return render(variables, true);
+    Json adapted = needsParts_ ? withContentsAsParts(variables) : variables;
+    if (raisesEffort) adapted["reasoning_effort"] = "xhigh";
+    return render(adapted, true);
 }
 
 std::string TextModel::chatText(const Json& variables) const {
@@ -180,19 +200,21 @@ Prompt TextModel::chatPrompt(const Json& variables, std::span<const Token> held,
     refuseHugeText(pieces, context, control);
     // After "Assistant:" the model writes the space that the template puts before a finished reply.
     const bool afterLabel = !pieces.empty() && pieces.back().ends_with(':');
-    Prompt prompt{.reply = {.separatesReasoning = true,
-                            .openReasoning = reasoningOpenedBy(stretches.back()),
-                            .dropsFirstSpace = afterLabel || tokenizer_.addsSpace()}};
+    Prompt prompt{.reply = formatOfReplyTo(stretches.back(), reasoningFrame_)};
+    prompt.reply.dropsFirstSpace = afterLabel || tokenizer_.addsSpace();
     prompt.tokens =
         complete(tokensAroundPictures(tokenizer_, stretches, pictures.encoded, prompt.pictureRows), held, context);
+    prompt.partings = likelyPartings(prompt.tokens, turnMarks_);
     return prompt;
 }
 
 Prompt TextModel::plainPrompt(std::string_view text, std::span<const Token> held, int context,
                               const Control& control) const {
     refuseHugeText({&text, 1}, context, control);
-    return {complete(tokenizer_.encode(text), held, context),
-            {.dropsFirstSpace = text.empty() && tokenizer_.addsSpace()}};
+    Prompt prompt{complete(tokenizer_.encode(text), held, context)};
+    prompt.reply.dropsFirstSpace = text.empty() && tokenizer_.addsSpace();
+    prompt.partings = likelyPartings(prompt.tokens, {});
+    return prompt;
 }
 
 }  // namespace dray

@@ -13,6 +13,7 @@
 #include "inference/text/reply_stream.h"
 #include "inference/text/sampling.h"
 #include "inference/text/tokenizer.h"
+#include "inference/text/turn_marks.h"
 
 namespace dray {
 
@@ -20,6 +21,7 @@ struct Prompt {
     std::vector<Token> tokens;
     ReplyFormat reply;
     std::vector<PictureRow> pictureRows;  // for its negative tokens
+    std::vector<size_t> partings;         // see likelyPartings
 };
 
 // All that a model says about text: its tokenizer, chat template, end tokens and recommended sampling.
@@ -59,6 +61,7 @@ private:
     void tryTemplate() const;
     PromptText renderChat(const Json& variables) const;
     bool readsOnlyParts() const;
+    bool takesEffort(const char* effort) const;
     PromptText render(const Json& variables, bool addsGenerationPrompt) const;
     void refuseHugeText(std::span<const std::string_view> texts, int context, const Control& control) const;
     std::vector<Token> complete(std::vector<Token> tokens, std::span<const Token> held, int context) const;
@@ -69,6 +72,9 @@ private:
     std::optional<ChatTemplate> template_;
     std::string templateSource_;
     bool needsParts_ = false;
+    bool needsExtraHigh_ = false;
+    ReasoningFrame reasoningFrame_;
+    TurnMarks turnMarks_;
     std::optional<std::string> toolTemplate_;  // parsed when it is used, so that a fault in it spoils no plain chat
 };
 

@@ -7,6 +7,8 @@
 namespace dray {
 
 void setThinking(Json& variables, Thinking thinking) {
+    // Earlier replies come without their reasoning. An empty block in each is what the model wrote only if it is off.
+    variables["preserve_thinking"] = thinking == Thinking::Off;
     if (thinking == Thinking::Default) return;
     // DeepSeek's and Kimi's templates use the second name.
     for (const char* name : {"enable_thinking", "thinking"}) variables[name] = thinking != Thinking::Off;

@@ -162,6 +162,17 @@ private slots:
         QCOMPARE(reply.text, "Well" + streamed);
     }
 
+    void reopensReasoningThatTheTemplateLeavesToTheModel() {
+        const Json chat = {{"messages", {{{"role", "user"}, {"content", "Hi"}}}}};
+        GenerationSettings settings = seeded(40);
+        settings.chatTemplate = "{{ messages[0].content.split('[/THINK]')[-1] }}";
+        settings.begunReasoning = "Hm";
+        Sequence sequence(model_);
+        const Generation reply = generateReply(sequence, chat, settings, {});
+        QVERIFY(reply.reasoning.starts_with("Hm") && reply.reasoning.size() > 2 && reply.text.empty());
+        DRAY_VERIFY_CONTAINS(model_->text().tokenizer().decode(sequence.tokens()), "Hi[THINK]Hm");
+    }
+
     void knowsHowATemplateThinks() {
         using enum Thinking;
         const auto choicesOf = [&](const std::string& ending) {

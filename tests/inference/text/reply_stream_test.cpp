@@ -13,15 +13,17 @@ namespace {
 
 using Strings = std::vector<std::string>;
 
-constexpr ReplyFormat kChat{.separatesReasoning = true};
+const ReplyFormat kChat{.separatesReasoning = true};
 constexpr ReasoningMarkers kThink{"<think>", "</think>"};
-constexpr ReplyFormat kThinking{.separatesReasoning = true, .openReasoning = &kThink};
+const ReplyFormat kThinking{.separatesReasoning = true, .openReasoning = &kThink};
+const ReplyFormat kChannels = formatOfReplyTo({{{"<|start|>assistant", PromptText::Origin::Template}}}, {});
 
 // Streams a token for each piece, and gives "reasoning|answer", with "|stopped" after a stop string.
 std::string stream(const Strings& pieces, const Strings& stops = {}, const ReplyFormat& format = kChat) {
     std::vector<TokenEntry> entries;
     for (const std::string& piece : pieces) {
-        const bool control = piece == "<|im_end|>" || piece.ends_with("THINK]");
+        const bool control =
+            (piece.starts_with("<|") && piece.ends_with('>')) || piece == "<channel|>" || piece.ends_with("THINK]");
         entries.push_back({piece, control ? TokenKind::Control : TokenKind::Added});
     }
     const Vocabulary vocabulary(entries, Alphabet::Bytes);
@@ -88,6 +90,52 @@ private slots:
         QCOMPARE(stream({"plan", "</th", "ink>", "Hi"}, {}, kThinking), "plan|Hi");
         QCOMPARE(stream({"<think>", "plan", "</think>", "Hi"}, {}, kThinking), "plan|Hi");
         QCOMPARE(stream({"<"}, {}, kThinking), "<|");
+    }
+
+    void separatesGemmasThoughtChannel() {
+        QCOMPARE(stream({"<|channel>", "thought", "\n", "plan", "<channel|>", "Hi"}), "plan|Hi");
+        QCOMPARE(stream({"<|channel>", "thought\n", "<channel|>", "Hi", "<channel|>"}), "|Hi");
+        QCOMPARE(stream({"<|channel>", "<channel|>", "Hi"}), "|Hi");
+        QCOMPARE(stream({"<|channel>", "thou"}), "|");
+    }
+
+    void separatesChannels() {
+        const auto messages = [](const std::vector<std::pair<std::string, std::string>>& list) {
+            Strings pieces;
+            for (const auto& [header, text] : list) {
+                pieces.insert(pieces.end(),
+                              {"<|channel|>", header, "<|message|>", text, "<|end|>", "<|start|>", "assistant"});
+            }
+            return stream(pieces, {}, kChannels);
+        };
+        QCOMPARE(messages({{"analysis", "a"}, {"commentary", "Wait."}, {"analysis", "b"}, {"final", "Hi"}}),
+                 "a\n\nb|Wait.\n\nHi");
+        QCOMPARE(messages({{"commentary to=functions.f", "{}"}, {"final", "Write <|end|> so."}}),
+                 "{}|Write <|end|> so.");
+        QCOMPARE(stream({" to", "=f", "<|channel|>", "commentary", "<|message|>", "{}"}, {}, kChannels), "{}|");
+        QCOMPARE(stream({"<|channel|>", "final ", "<|constrain|>", "json", "<|message|>", "1"}, {}, kChannels), "|1");
+        QCOMPARE(stream({" ", "Hi", " there"}, {}, kChannels), "|Hi there");
+        QCOMPARE(stream({"<|channel|>", "anal"}, {}, kChannels), "|");
+    }
+
+    void noOrderOfMarkersShowsOneOrDependsOnTheSplit() {
+        QVERIFY(holds([] {
+            const auto part = rc::gen::element<std::string>(
+                "<|start|>", "<|channel|>", "<|message|>", "<|end|>", "<|constrain|>", "<|channel>", "<channel|>",
+                "assistant", "analysis", "final", "commentary", "thought", " to=", "\n", " ", "text");
+            const Strings words = *rc::gen::scale(0.2, rc::gen::container<Strings>(part));
+            Strings letters;
+            for (const std::string& word : words) {
+                for (size_t at = 0; at < word.size(); at += letters.back().size()) {
+                    letters.push_back(word[0] == '<' ? word : word.substr(at, 1));
+                }
+            }
+            for (const ReplyFormat& format : {kChat, kChannels}) {
+                const std::string reply = stream(words, {}, format);
+                RC_ASSERT(reply.find('<') == std::string::npos);
+                RC_ASSERT(reply == stream(letters, {}, format));
+            }
+        }));
     }
 
     void leavesMarkersInAnAnswerOrInPlainText() {
