@@ -39,6 +39,10 @@ std::vector<CatalogueModel> catalogueFor(uint64_t totalRam) {
         if (std::exchange(model.recommended, false)) best = &model;
     }
     best->recommended = true;
+    // A newcomer gets a short list: the trial, the quickest, and the largest few that fit.
+    constexpr ptrdiff_t kSmallest = 2;
+    constexpr ptrdiff_t kLargest = 3;
+    if (std::ssize(models) > kSmallest + kLargest) models.erase(models.begin() + kSmallest, models.end() - kLargest);
     return models;
 }
 

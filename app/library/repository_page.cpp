@@ -41,8 +41,9 @@ std::optional<size_t> askedAmong(const RepositoryFiles& files) {
     const auto listed = std::ranges::find(catalogue, name.repository + ':' + name.label, &CatalogueModel::name);
     if (listed == catalogue.end() || !name.path.empty() || variants.empty()) return std::nullopt;
     const auto distance = [&](const Variant& variant) {
-        return std::pair(!variant.obstacle.empty(),
-                         std::max(variant.bytes, listed->bytes) - std::min(variant.bytes, listed->bytes));
+        uint64_t bytes = 0;  // the catalogue leaves the projector out
+        for (const hub::RepositoryFile& file : variant.weightFiles()) bytes += file.size;
+        return std::pair(!variant.obstacle.empty(), std::max(bytes, listed->bytes) - std::min(bytes, listed->bytes));
     };
     return std::ranges::min_element(variants, {}, distance) - variants.begin();
 }

@@ -361,6 +361,42 @@ private slots:
         QCOMPARE(settled(machineWith(16 * kGiB)), "m-F16.gguf");
     }
 
+    void theCataloguesNamesLeadToTheModelAndItsProjector_data() {
+        QTest::addColumn<QString>("title");
+        QTest::addColumn<QString>("wanted");
+        QTest::addColumn<QString>("others");
+        QTest::newRow("unsloth") << "Qwen3.5 4B" << "mmproj-F16.gguf Qwen3.5-4B-Q4_K_M.gguf"
+                                 << "mmproj-BF16.gguf mmproj-F32.gguf Qwen3.5-4B-UD-Q4_K_XL.gguf imatrix_unsloth.gguf";
+        QTest::newRow("drafts") << "Gemma 4 E4B" << "mmproj-gemma-4-E4B-it-BF16.gguf gemma-4-E4B-it-Q4_0.gguf"
+                                << "mmproj-gemma-4-E4B-it-Q8_0.gguf mtp-gemma-4-E4B-it-Q4_0.gguf "
+                                   "dflash-gemma-4-E4B-it-Q4_0.gguf gemma-4-E4B-it-BF16.gguf";
+        QTest::newRow("only a draft has the label")
+            << "Gemma 4 12B" << "mmproj-gemma-4-12B-it-Q8_0.gguf gemma-4-12B-it-Q4_K_M.gguf"
+            << "mtp-gemma-4-12B-it-Q4_0.gguf";
+        QTest::newRow("shards") << "gpt-oss 120B"
+                                << "gpt-oss-120b-mxfp4-00001-of-00002.gguf gpt-oss-120b-mxfp4-00002-of-00002.gguf"
+                                << "eagle3-gpt-oss-120b-MXFP4.gguf";
+    }
+
+    void theCataloguesNamesLeadToTheModelAndItsProjector() {
+        QFETCH(const QString, title);
+        QFETCH(const QString, wanted);
+        QFETCH(const QString, others);
+        HubScene scene;
+        const std::vector<CatalogueModel> catalogue = wholeCatalogue();
+        const auto model = std::ranges::find(catalogue, title.toStdString(), &CatalogueModel::title);
+        QVERIFY(model != catalogue.end());
+        const Folder shelf;
+        const QStringList names = wanted.split(' ') + others.split(' ');
+        for (const QString& name : names) writeFile(shelf / name.toStdString(), name.toStdString());
+        scene.hub.publishFolder(model->name.substr(0, model->name.find(':')), shelf.path());
+
+        const std::filesystem::path folder = resolveModel(model->name).parent_path();
+        for (const QString& name : names) {
+            QCOMPARE(std::filesystem::exists(folder / name.toStdString()), wanted.split(' ').contains(name));
+        }
+    }
+
     void aCataloguesLabelFallsBackToTheNearestSize() {
         HubScene scene;
         const std::vector<CatalogueModel> catalogue = wholeCatalogue();

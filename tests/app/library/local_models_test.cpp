@@ -105,6 +105,30 @@ private slots:
         QCOMPARE(shelves.list().at(0).projector, forNarrow);
     }
 
+    void aProjectorPairsWhateverTheArchitectureAndItsCompanions() {
+        for (const auto& [architecture, type] : {std::pair<std::string, const char*>{"qwen35", "qwen3vl_merger"},
+                                                 {"qwen3vl", "qwen3vl_merger"},
+                                                 {"gemma3", "gemma3"},
+                                                 {"gemma4", "gemma4v"}}) {
+            const Shelves shelves;
+            TinyModel model = titled("Seer");
+            model.keys.set("general.architecture", architecture);
+            model.keys.set(architecture + ".embedding_length", int64_t{640});
+            // Gemma 4's also hears, and so names its type by another key.
+            TinyModel eyes = projector(640, "Seer");
+            eyes.keys.set(architecture == "gemma4" ? "clip.vision.projector_type" : "clip.projector_type",
+                          std::string(type));
+            eyes.keys.set("clip.has_audio_encoder", architecture == "gemma4");
+            const fs::path snapshot = shelves.snapshot('1', {{"m-Q4_0.gguf", model.bytes()},
+                                                             {"mtp-m-Q4_0.gguf", gguf("Seer draft")},
+                                                             {"mmproj-m-F16.gguf", eyes.bytes()},
+                                                             {"mmproj-n-F16.gguf", projector(256).bytes()}});
+            const std::vector<LocalModel> models = shelves.list();
+            QCOMPARE(models.size(), 1U);
+            QCOMPARE(models[0].projector, snapshot / "mmproj-m-F16.gguf");
+        }
+    }
+
     void aNeighboursProjectorOfTheSameWidthIsLeftToIt() {
         const Shelves shelves;
         const fs::path snapshot = shelves.snapshot('1', {{"Q4_0/m-Q4_0.gguf", gguf("Seer 1B")},

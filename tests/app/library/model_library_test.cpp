@@ -227,13 +227,22 @@ private slots:
 
     void theCatalogueSuitsTheMachine() {
         QCOMPARE(recommendedFor(kGiB), "SmolLM2 135M");
-        QCOMPARE(recommendedFor(4 * kGiB), "Llama 3.2 1B");
-        QCOMPARE(recommendedFor(8 * kGiB), "Llama 3.2 3B");
-        QCOMPARE(recommendedFor(128 * kGiB), "Llama 3.1 8B");
+        QCOMPARE(recommendedFor(4 * kGiB), "Qwen3.5 2B");
+        QCOMPARE(recommendedFor(8 * kGiB), "Qwen3.5 4B");
+        // A system reports somewhat less than is fitted.
+        QCOMPARE(recommendedFor(7 * kGiB), "Qwen3.5 4B");
+        QCOMPARE(recommendedFor(15 * kGiB), "Gemma 4 E4B");
+        QCOMPARE(recommendedFor(31 * kGiB), "Gemma 4 26B-A4B");
+        QCOMPARE(recommendedFor(62 * kGiB), "Qwen3.6 35B-A3B");
+        QCOMPARE(recommendedFor(125 * kGiB), "gpt-oss 120B");
+        for (uint64_t ram = kGiB; ram < 200 * kGiB; ram += kGiB) {
+            const std::vector<CatalogueModel> offers = catalogueFor(ram);
+            QVERIFY(offers.size() <= 5 && offers.front().trial);
+            QCOMPARE(std::ranges::count(offers, true, &CatalogueModel::recommended), 1);
+        }
         QVERIFY(trialModel().trial && trialModel().bytes < 300'000'000);
 
         const std::vector<CatalogueModel> all = catalogueFor(1024 * kGiB);
-        QVERIFY(all.size() > catalogueFor(16 * kGiB).size());
         QVERIFY(std::ranges::is_sorted(all, {}, &CatalogueModel::bytes));
         for (const CatalogueModel& model : all) QVERIFY(hub::parseModelName(model.name, "https://huggingface.co"));
     }
