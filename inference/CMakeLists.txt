@@ -23,6 +23,9 @@ dray_library(dray_models
                      models/layers.cpp models/registry.cpp models/rotation.cpp
                      models/deepseek2.cpp models/deepseek2_import.cpp models/granitemoe.cpp
                      models/grok.cpp models/grok_import.cpp models/llama.cpp
+                     models/gemma3.cpp models/gemma4.cpp models/gemma4_import.cpp models/gemma_import.cpp
+                     models/glm4moe.cpp models/gpt_oss.cpp models/mistral3.cpp models/qwen3.cpp models/qwen35.cpp
+                     models/qwen35_import.cpp
              PUBLIC dray_graph)
 dray_library(dray_vision
              SOURCES vision/idefics3.cpp vision/kimi_k25.cpp vision/projector.cpp vision/resize.cpp vision/sight.cpp

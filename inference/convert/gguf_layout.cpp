@@ -2,21 +2,27 @@
 
 #include "inference/convert/gguf_layout.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <numbers>
 
 #include "inference/convert/gguf_keys.h"
 #include "inference/convert/recode.h"
+#include "inference/core/error.h"
 #include "inference/formats/weight_views.h"
 #include "inference/models/architecture.h"
 #include "inference/models/layers.h"
 
 namespace dray {
 namespace {
+
+// Those whose files have been compared with what llama.cpp's converter writes.
+constexpr auto kConvertible =
+    std::to_array<std::string_view>({"deepseek2", "granitemoe", "grok", "llama", "qwen2", "qwen3", "qwen3moe"});
 
 Weight vectorOf(const std::vector<float>& values) {
     return {.shape = {std::ssize(values)}, .assemble = [values](int64_t /*firstRow*/, std::span<std::byte> bytes) {
@@ -74,6 +80,7 @@ public:
         } else {
             arrangeGroupedAttention();
         }
+        if (architecture_ == "qwen3moe") requireUsualQwenExperts();
         if (architecture_ == "granitemoe") set("logit_scale", keys_.number("logit_scale", 1));
         if (keys_.text("rope.scaling.type", "") == "yarn") {
             set("rope.scaling.yarn_beta_fast", keys_.number("rope.scaling.yarn_beta_fast", 32));
@@ -177,6 +184,17 @@ private:
         storeLlama3Scaling(turned / 2);
     }
 
+    // Other readers take both for granted, whatever the file says.
+    void requireUsualQwenExperts() const {
+        bool usual = keys_.flag("expert_weights_norm", true);
+        for (int layer = 0; layer < layers_; ++layer)
+            usual = usual && layout_.tensors.contains(nameIn(layer, "ffn_gate_inp"));
+        if (usual) return;
+        fail(Fault::Unsupported,
+             "The model has dense layers or lacks norm_topk_prob, which a GGUF file of qwen3moe cannot express. Run "
+             "the checkpoint itself.");
+    }
+
     // Readers guess at these keys, or insist on them, where they are absent.
     void stateDeepSeekRouting() {
         int dense = 0;
@@ -201,6 +219,14 @@ private:
 
 }  // namespace
 
-GgufLayout layOutAsGguf(const ModelSource& source) { return Arranger(source).arrange(); }
+GgufLayout layOutAsGguf(const ModelSource& source) {
+    if (const std::string name = architectureNameOf(source); std::ranges::count(kConvertible, name) == 0) {
+        fail(Fault::Unsupported,
+             "Dray does not convert the architecture \"{}\", only {}. Run the checkpoint itself, or download a GGUF "
+             "file.",
+             name, fmt::join(kConvertible, ", "));
+    }
+    return Arranger(source).arrange();
+}
 
 }  // namespace dray

@@ -71,8 +71,9 @@ uint16_t halfScale(float scale, const Weight& scales) {
          scales.name, scale);
 }
 
-// A stored byte holds neighbours; one of Q4_0 holds two values that are 16 apart.
-void writeInt4Block(const std::byte* in, uint16_t scale, std::byte* out) {
+// A stored byte holds neighbours; one of Q4_0 or MXFP4 holds two values that are 16 apart.
+template <typename Scale>
+void writeNibbleBlock(const std::byte* in, Scale scale, std::byte* out) {
     using Bytes = uint8_t __attribute__((vector_size(kInt4Block / 2)));
     Bytes stored{};
     std::memcpy(&stored, in, sizeof stored);
@@ -120,9 +121,10 @@ std::optional<std::string> unreadMethod(const ModelSource& source) {
     std::optional<std::string> method = source.metadata.text(kMethod);
     if (method == "fp8") {
         const auto block = source.metadata.integers(kBlockSize);
-        if (block.size() == 2 && block[0] > 0 && block[1] > 0) return std::nullopt;
-        return "fp8 without block scales";
+        if (block.empty() || (block.size() == 2 && block[0] > 0 && block[1] > 0)) return std::nullopt;
+        return fmt::format("fp8 in blocks of {}", block);
     }
+    if (method == "mxfp4") return std::nullopt;
     if (method == "compressed-tensors") {
         const auto kind = unreadKindOfCompression(source);
         return kind ? std::optional("compressed-tensors " + *kind) : std::nullopt;
@@ -140,18 +142,38 @@ void joinFp8(ModelSource& source) {
     const auto block = source.metadata.integers(kBlockSize);
     for (auto& [name, weight] : source.weights) {
         if (weight.format != Format::F8_E4M3) continue;
-        weight = fromScaledFp8(weight, take(source, name + "_scale_inv"), block[0], block[1]);
+        Weight scales = take(source, name + "_scale_inv");
+        if (block.empty()) {  // one scale for the whole matrix
+            if (scales.rows() * scales.columns() == 1) scales.shape = {1, 1};
+            weight = fromScaledFp8(weight, scales, weight.rowsPerMatrix(), weight.columns());
+        } else {
+            weight = fromScaledFp8(weight, scales, block[0], block[1]);
+        }
+    }
+    // They serve engines that round activations to FP8.
+    std::erase_if(source.weights, [](const auto& entry) { return entry.first.ends_with(".activation_scale"); });
+}
+
+// The names that have this ending, without it.
+std::vector<std::string> stemsOf(const ModelSource& source, std::string_view ending) {
+    std::vector<std::string> stems;
+    for (const auto& [name, weight] : source.weights) {
+        if (name.ends_with(ending)) stems.push_back(name.substr(0, name.size() - ending.size()));
+    }
+    return stems;
+}
+
+void joinMxfp4(ModelSource& source) {
+    for (const std::string& name : stemsOf(source, "_blocks")) {
+        const Weight blocks = take(source, name + "_blocks");
+        source.weights[name] = fromPackedMxfp4(blocks, take(source, name + "_scales"));
     }
 }
 
 void joinInt4(ModelSource& source) {
     const auto sizes = schemeKeys(source.metadata, "group_size");
     const int64_t group = sizes.empty() ? 0 : source.metadata.integer(sizes[0]).value_or(0);
-    std::vector<std::string> names;
-    for (const auto& [name, weight] : source.weights) {
-        if (name.ends_with(kPacked)) names.push_back(name.substr(0, name.size() - kPacked.size()));
-    }
-    for (const std::string& name : names) {
+    for (const std::string& name : stemsOf(source, kPacked)) {
         const Weight words = take(source, name + std::string(kPacked));
         const Weight scales = take(source, name + "_scale");
         source.weights.erase(name + "_shape");  // the configuration says the same, and is checked
@@ -171,6 +193,7 @@ std::optional<std::string> packingObstacle(const ModelSource& source) {
 void joinPackedWeights(ModelSource& source) {
     const auto method = source.metadata.text(kMethod);
     if (method == "fp8") joinFp8(source);
+    if (method == "mxfp4") joinMxfp4(source);
     if (method == "compressed-tensors") joinInt4(source);
 }
 
@@ -211,11 +234,32 @@ Weight fromPackedInt4(const Weight& words, const Weight& scales, int64_t group) 
         for (const float factor : scales.readFloats(first, rows)) {
             const uint16_t scale = halfScale(factor, scales);
             for (const int64_t end = column + std::min(group, columns - column); column < end; column += kInt4Block) {
-                writeInt4Block(in, scale, out);
+                writeNibbleBlock(in, scale, out);
                 in += kInt4Block / 2;
                 out += sizeof scale + kInt4Block / 2;
             }
             if (column == columns) column = 0;
+        }
+    };
+    return view;
+}
+
+Weight fromPackedMxfp4(const Weight& blocks, const Weight& exponents) {
+    constexpr int64_t kBlockBytes = kInt4Block / 2;
+    if (blocks.format != Format::I8 || exponents.format != Format::I8 || blocks.shape.size() < 3 ||
+        blocks.columns() != kBlockBytes || blocks.bytes() == 0 ||
+        !std::ranges::equal(std::span(blocks.shape).subspan(1), exponents.shape)) {
+        fail(Fault::BadFile, "Tensors {} and {} are not MXFP4's blocks and scales: they have the shapes {} and {}.",
+             blocks.name, exponents.name, blocks.shape, exponents.shape);
+    }
+    Weight view{.name = blocks.name, .shape = exponents.shape, .format = Format::MXFP4};
+    view.shape[0] *= kInt4Block;
+    view.assemble = [=](int64_t first, std::span<std::byte> bytes) {
+        std::vector<std::byte> scales(bytes.size() / (1 + kBlockBytes));
+        exponents.read(first, scales);
+        const std::byte* in = readIntoEnd(blocks, first * exponents.columns(), std::ssize(scales), bytes);
+        for (int64_t block = 0; block < std::ssize(scales); ++block) {
+            writeNibbleBlock(in + block * kBlockBytes, scales[block], &bytes[block * (1 + kBlockBytes)]);
         }
     };
     return view;

@@ -22,4 +22,7 @@ Weight fromScaledFp8(const Weight& values, const Weight& scales, int64_t height,
 // 2^-17 may be rounded, which moves no weight by more than 2^-22. Reading throws at any other that F16 cannot hold.
 Weight fromPackedInt4(const Weight& words, const Weight& scales, int64_t group);
 
+// gpt-oss's: for each 32 values of a row, 16 bytes along the first axis of `blocks` and one of `exponents`. As MXFP4.
+Weight fromPackedMxfp4(const Weight& blocks, const Weight& exponents);
+
 }  // namespace dray

@@ -14,6 +14,13 @@ Format formatOfTransposed(const Weight& weight) {
     return infoOf(weight.format).blockValues > 1 && inBlocks ? Format::Q8_0 : Format::F32;
 }
 
+// A view in F32 would hide from later checks that these cannot be read.
+void requireNumbers(const Weight& weight) {
+    if (const FormatInfo& info = infoOf(weight.format); info.decodeBlock == nullptr) {
+        fail(Fault::Unsupported, "Tensor {} has the weight type {}, which Dray does not run.", weight.name, info.name);
+    }
+}
+
 }  // namespace
 
 Weight rowsOfEachBatch(const Weight& weight, int64_t batches, int64_t first, int64_t count) {
@@ -85,6 +92,7 @@ Weight reordered(const Weight& weight, const std::function<int64_t(int64_t)>& or
 }
 
 Weight mapped(const Weight& weight, const std::function<float(float)>& function) {
+    requireNumbers(weight);
     Weight view{.name = weight.name, .shape = weight.shape};
     view.assemble = [weight, function, rowBytes = view.rowBytes()](int64_t row, std::span<std::byte> bytes) {
         std::vector<float> values = weight.readFloats(row, std::ssize(bytes) / rowBytes);
@@ -94,12 +102,48 @@ Weight mapped(const Weight& weight, const std::function<float(float)>& function)
     return view;
 }
 
-Weight filled(int64_t width, float value) {
+Weight everyOtherRow(const Weight& weight, int first) {
+    if (weight.rowsPerMatrix() % 2 != 0 || weight.bytes() == 0) {
+        fail(Fault::BadFile, "Tensor {} should have its rows in pairs.", weight.name);
+    }
+    Weight view{.name = weight.name, .shape = weight.shape, .format = weight.format};
+    view.shape[1] /= 2;
+    view.assemble = [=, size = weight.rowBytes()](int64_t row, std::span<std::byte> bytes) {
+        std::vector<std::byte> both(2 * bytes.size());
+        weight.read(2 * row, both);
+        for (int64_t at = 0; at < std::ssize(bytes); at += size) {
+            std::copy_n(&both[2 * at + first * size], size, &bytes[at]);
+        }
+    };
+    return view;
+}
+
+Weight everyOtherColumn(const Weight& weight, int first) {
+    if (weight.columns() % 2 != 0 || weight.bytes() == 0) {
+        fail(Fault::BadFile, "Tensor {} should have its values in pairs.", weight.name);
+    }
+    requireNumbers(weight);
+    Weight view{.name = weight.name, .shape = weight.shape};
+    view.shape[0] /= 2;
+    view.assemble = [=, rowBytes = view.rowBytes()](int64_t row, std::span<std::byte> bytes) {
+        std::vector<float> values = weight.readFloats(row, std::ssize(bytes) / rowBytes);
+        for (size_t at = 0; at < values.size() / 2; ++at) values[at] = values[2 * at + first];
+        std::ranges::copy(std::as_bytes(std::span(values)).first(bytes.size()), bytes.begin());
+    };
+    return view;
+}
+
+Weight computed(int64_t width, const std::function<float(int64_t)>& valueAt) {
     const auto assemble = [=](int64_t /*row*/, std::span<std::byte> bytes) {
-        const std::vector values(width, value);
+        std::vector<float> values(width);
+        for (int64_t at = 0; at < width; ++at) values[at] = valueAt(at);
         std::ranges::copy(std::as_bytes(std::span(values)), bytes.begin());
     };
     return {.name = "constant", .shape = {width}, .assemble = assemble};
+}
+
+Weight filled(int64_t width, float value) {
+    return computed(width, [value](int64_t /*index*/) { return value; });
 }
 
 Weight transposedShape(const Weight& weight) {
@@ -120,6 +164,33 @@ Weight transposed(const Weight& weight) {
                 encode(format, column, &bytes[at]);
             }
         });
+    return view;
+}
+
+Weight transposedInFile(const Weight& weight) {
+    if (weight.shape.size() < 2 || weight.bytes() == 0) fail(Fault::BadFile, "Tensor {} is no matrix.", weight.name);
+    if (weight.assemble || infoOf(weight.format).blockValues > 1) {
+        fail(Fault::Unsupported,
+             "Tensor {} is quantised along its other axis, which Dray does not read. Use the original or a GGUF file.",
+             weight.name);
+    }
+    Weight view{.name = weight.name, .shape = weight.shape, .format = weight.format};
+    std::swap(view.shape[0], view.shape[1]);
+    // With each value as a row, only the columns that are asked for need be read.
+    Weight values = weight;
+    values.shape = {1, weight.columns() * weight.rows()};
+    const int64_t width = weight.columns();
+    const int64_t height = weight.rowsPerMatrix();
+    view.assemble = byBatch(view, width, [=](int64_t batch, int64_t first, std::span<std::byte> bytes) {
+        const int64_t size = values.rowBytes();
+        std::vector<std::byte> piece(bytes.size() / height);
+        for (int64_t row = 0; row < height; ++row) {
+            values.read((batch * height + row) * width + first, piece);
+            for (int64_t at = 0; at < std::ssize(piece); at += size) {
+                std::copy_n(&piece[at], size, &bytes[at * height + row * size]);
+            }
+        }
+    });
     return view;
 }
 

@@ -36,6 +36,12 @@ Weight reordered(const Weight& weight, const std::function<int64_t(int64_t)>& or
 // In F32, with function(value) for each value.
 Weight mapped(const Weight& weight, const std::function<float(float)>& function);
 
+// Every second row or column, from `first` on, which is 0 or 1. Columns come in F32.
+Weight everyOtherRow(const Weight& weight, int first);
+Weight everyOtherColumn(const Weight& weight, int first);
+
+// A vector with valueAt(index) for each value.
+Weight computed(int64_t width, const std::function<float(int64_t)>& valueAt);
 // A vector with the same value throughout.
 Weight filled(int64_t width, float value);
 
@@ -44,5 +50,7 @@ Weight filled(int64_t width, float value);
 Weight transposed(const Weight& weight);
 // Its shape and format alone, which is quicker.
 Weight transposedShape(const Weight& weight);
+// The same for large matrices that lie in a file as plain numbers. They keep their format.
+Weight transposedInFile(const Weight& weight);
 
 }  // namespace dray

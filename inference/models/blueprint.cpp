@@ -35,10 +35,11 @@ void Blueprint::beginLayer(int index) {
 
 void Blueprint::nameLayer(std::optional<int> index) {
     layerPrefix_ = index ? fmt::format("{}.{}.", layers_, *index) : "";
+    keys_.setLayer(index);
 }
 
 Value Blueprint::beginHead(Value hidden) {
-    layerPrefix_.clear();
+    nameLayer(std::nullopt);
     return graph_.beginHead(hidden);
 }
 
@@ -90,6 +91,10 @@ WeightId Blueprint::use(const std::string& name, const std::vector<int64_t>& sha
     return *id;
 }
 
+void Blueprint::expect(std::initializer_list<std::string_view> names) const {
+    for (const std::string_view name : names) require(fullName(name, ""));
+}
+
 const std::vector<int64_t>& Blueprint::shapeOf(std::string_view name) const {
     const Weight& weight = require(fullName(name));
     if (std::ranges::any_of(weight.shape, [](int64_t size) { return size < 1 || size > kMaxWidth; })) {
@@ -111,14 +116,17 @@ void Blueprint::ignore(std::string_view prefix) {
     }
 }
 
-void Blueprint::ignoreLayersFrom(int index) {
+int Blueprint::countLayers() {
     constexpr std::string_view kLayer = "blk.";
-    if (index < 1) fail(Fault::BadFile, "The model claims {} layers.", index);
+    const int all = keys_.count("block_count");
+    const int count = all - keys_.count("nextn_predict_layers", 0);
+    if (count < 1) fail(Fault::BadFile, "The model claims {} layers.", count);
     for (const auto& [name, weight] : source_.weights) {
         int layer = -1;
         if (name.starts_with(kLayer)) std::from_chars(name.data() + kLayer.size(), name.data() + name.size(), layer);
-        if (layer >= index && layer < keys_.count("block_count")) used_.try_emplace(name);
+        if (layer >= count && layer < all) used_.try_emplace(name);
     }
+    return count;
 }
 
 int Blueprint::product(int a, int b) {
@@ -140,10 +148,10 @@ std::optional<WeightId> Blueprint::scaleOf(std::string_view name, int64_t matric
 
 WeightId Blueprint::vector(std::string_view name, int width) { return use(fullName(name, ""), {width}, Role::Vector); }
 
-std::optional<WeightId> Blueprint::bias(std::string_view name, int width) {
+std::optional<WeightId> Blueprint::bias(std::string_view name, int width, int64_t rows) {
     const std::string full = fullName(name, ".bias");
     if (find(full) == nullptr) return std::nullopt;
-    return use(full, {width}, Role::Vector);
+    return rows == 1 ? use(full, {width}, Role::Vector) : use(full, {width, rows}, Role::Vector);
 }
 
 Value Blueprint::embed(std::string_view name, int width) {
@@ -157,16 +165,62 @@ Value Blueprint::linear(Value x, std::string_view name, int width) {
     return graph_.add(op::Matmul{matrix(name, {x.width, width}), bias(name, width)}, {x}, width);
 }
 
+Value Blueprint::reorderedLinear(Value x, Product product, const RowOrder& order) {
+    const auto& [name, width] = product;
+    if (!order) return linear(x, name, width);
+    op::Matmul matmul{
+        {graph_.addWeight(reordered(weight(name, {x.width, width}), order), Role::Matrix), scaleOf(name, 1)}};
+    if (find(fullName(name, ".bias")) != nullptr) {
+        matmul.bias = graph_.addWeight(reordered(weight(name, ".bias", {width}), order), Role::Vector);
+    }
+    return graph_.add(matmul, {x}, width);
+}
+
+std::vector<Value> Blueprint::linears(Value x, std::string_view joined, const std::vector<Product>& products,
+                                      const RowOrder& order) {
+    std::vector<Value> results;
+    results.reserve(products.size());
+    if (!has(joined)) {
+        for (const Product& each : products)
+            results.push_back(reorderedLinear(x, each, results.empty() ? order : nullptr));
+        return results;
+    }
+    int total = 0;
+    for (const Product& each : products) total += each.width;
+    const RowOrder orderOfAll = [order, end = products[0].width](int64_t row) { return row < end ? order(row) : row; };
+    const Value all = reorderedLinear(x, {joined, total}, order ? orderOfAll : nullptr);
+    int first = 0;
+    for (const auto& [name, width] : products) {
+        Value part = all.slice(first, width);
+        // Some files join the matrices and not their biases.
+        if (find(fullName(joined, ".bias")) == nullptr && find(fullName(name, ".bias")) != nullptr) {
+            const Weight own = weight(name, ".bias", {width});
+            const WeightId id = graph_.addWeight(order && first == 0 ? reordered(own, order) : own, Role::Vector);
+            part = graph_.add(op::Adjust{.bias = id}, {part}, width);
+        }
+        results.push_back(part);
+        first += width;
+    }
+    return results;
+}
+
+float Blueprint::epsilon() const { return static_cast<float>(keys_.positive("attention.layer_norm_rms_epsilon")); }
+
 Value Blueprint::rmsNorm(Value x, std::string_view name, int heads) {
-    const auto epsilon = static_cast<float>(keys_.positive("attention.layer_norm_rms_epsilon"));
     return graph_.add(
-        op::Norm{.weight = use(fullName(name), {x.width / heads}, Role::Vector), .epsilon = epsilon, .heads = heads},
+        op::Norm{.weight = use(fullName(name), {x.width / heads}, Role::Vector), .epsilon = epsilon(), .heads = heads},
         {x}, x.width);
 }
 
+Value Blueprint::rmsNormBy(Value x, const Weight& weight, float epsilon) {
+    const op::Norm norm{.weight = graph_.addWeight(weight, Role::Vector),
+                        .epsilon = epsilon,
+                        .heads = static_cast<int>(x.width / weight.columns())};
+    return graph_.add(norm, {x}, x.width);
+}
+
 Value Blueprint::plainNorm(Value x, float epsilon, int heads) {
-    const WeightId ones = graph_.addWeight(filled(x.width / heads, 1), Role::Vector);
-    return graph_.add(op::Norm{.weight = ones, .epsilon = epsilon, .heads = heads}, {x}, x.width);
+    return rmsNormBy(x, filled(x.width / heads, 1), epsilon);
 }
 
 Value Blueprint::layerNorm(Value x, std::string_view name, float epsilon) {

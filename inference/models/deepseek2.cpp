@@ -1,8 +1,8 @@
-// DeepSeek-V2, V2.5, V3 and R1, and Kimi K2 and K2.5: latent attention, and shared and routed experts.
+// DeepSeek-V2, V2.5, V3 and R1, Kimi K2 and K2.5, and GLM-4.7-Flash: latent attention, and shared and routed experts.
 
+#include <algorithm>
 #include <cmath>
 
-#include "inference/core/error.h"
 #include "inference/formats/weight_views.h"
 #include "inference/models/import.h"
 #include "inference/models/layers.h"
@@ -27,11 +27,7 @@ struct Attention {
         const double stretch = yarn ? std::max(1.0, keys.number("rope.scaling.factor", 1)) : 1;
         const double sharpening = 1 + keys.number("rope.scaling.yarn_log_multiplier", 0) * std::log(stretch);
         scoring.scale = static_cast<float>(sharpening * sharpening / std::sqrt(keyWidth));
-        if (const double slope = keys.number("attention.temperature_scale", 0); slope != 0) {
-            gain = gainByPosition(model, [slope, length = keys.count("attention.temperature_length")](int position) {
-                return 1 + slope * std::log(1 + std::floor(1.0 * position / length));
-            });
-        }
+        gain = steppedGain(model);
     }
 
     op::LatentAttention operation(Blueprint& model, CacheId cache) const {
@@ -74,43 +70,19 @@ struct Attention {
     std::optional<Value> gain;
 };
 
-Value mixture(Blueprint& model, Value x) {
-    const Hyperparameters& keys = model.keys();
-    const int gating = keys.count("expert_gating_func", 0);
-    if (gating > 2) {
-        fail(Fault::Unsupported, "The model routes by gating function {}, which Dray does not know.", gating);
-    }
-    const auto scale = static_cast<float>(keys.number("expert_weights_scale", 0));
-    const RoutedExperts routed(keys,
-                               {.score = gating == 2 ? op::Route::Score::Sigmoid : op::Route::Score::Softmax,
-                                .groups = std::max(1, keys.count("expert_group_count", 0)),
-                                .groupsUsed = std::max(1, keys.count("expert_group_used_count", 0)),
-                                .renormalise = keys.flag("expert_weights_norm", false),
-                                .scale = scale == 0 ? 1 : scale},
-                               Activation::Silu);
-    const Value y = routed(model, x);
-    const int shared = keys.count("expert_shared_count", 0);
-    if (shared == 0) return y;
-    return model.add(y,
-                     gatedFeedForward(model, x, Blueprint::product(shared, routed.width), Activation::Silu, "_shexp"));
-}
-
 Value describeDeepseek2(Blueprint& model) {
     const Hyperparameters& keys = model.keys();
     requireSilu(keys);
     const Attention attend(model, keys);
-    // The last layers may be a draft model, which ordinary output never needs.
-    const int layers = keys.count("block_count") - keys.count("nextn_predict_layers", 0);
-    model.ignoreLayersFrom(layers);
+    const int layers = model.countLayers();
 
     Value x = model.embed("token_embd", keys.count("embedding_length"));
     for (int layer = 0; layer < layers; ++layer) {
         model.beginLayer(layer);
         x = model.add(x, attend(model, model.rmsNorm(x, "attn_norm")));
         const Value u = model.rmsNorm(x, "ffn_norm");
-        const bool dense = !model.has("ffn_gate_inp") && !model.has("ffn_down_exps");
-        x = model.add(x, dense ? gatedFeedForward(model, u, keys.count("feed_forward_length"), Activation::Silu)
-                               : mixture(model, u));
+        x = model.add(
+            x, hasExperts(model) ? sharedAndRoutedExperts(model, u) : denseFeedForward(model, u, Activation::Silu));
     }
     return model.logits(model.rmsNorm(model.beginHead(x), "output_norm"));
 }
@@ -121,8 +93,11 @@ void repairDeepseek2(ModelSource& source) {
     const int experts = keys.count("expert_count", 0);
     const int used = keys.count("expert_used_count", 0);
     const int layers = keys.count("block_count", 0);
+    // Routers with a bias are all sigmoid, and the converter says so only if the configuration does.
+    const bool biased = std::ranges::any_of(
+        source.weights, [](const auto& entry) { return entry.first.ends_with("exp_probs_b.bias"); });
     const bool glmFlash = (layers == 47 || layers == 48) && keys.count("vocab_size", 0) == 154880;
-    if (glmFlash) setDefault(source, "expert_gating_func", 2);
+    if (biased || glmFlash) setDefault(source, "expert_gating_func", 2);
     const bool sigmoid = keys.count("expert_gating_func", 0) == 2;
     const bool v2 = experts == 160 && used == 6 && !sigmoid;
     const bool v3 = experts == 256 && used == 8 && sigmoid && keys.count("embedding_length") == 7168;

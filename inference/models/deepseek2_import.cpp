@@ -1,4 +1,5 @@
-// The checkpoints of DeepSeek and Kimi. They become GGUF's older form, with attn_kv_b, which needs no transposing.
+// The checkpoints of DeepSeek, Kimi and GLM-4.7-Flash. They become GGUF's older form, with attn_kv_b, which needs
+// no transposing.
 
 #include <algorithm>
 #include <cmath>
@@ -43,8 +44,24 @@ void setYarn(ModelSource& source, const Hyperparameters& config) {
     setDefault(source, "rope.scaling.yarn_attn_factor", (1 + slope("mscale", 1) * stretch) / (1 + whole * stretch));
 }
 
+// Where they differ from DeepSeek-V3's.
+void setGlmFlashDefaults(ModelSource& source) {
+    for (const auto& [key, value] : {std::pair{"config.qk_nope_head_dim", 192},
+                                     {"config.v_head_dim", 256},
+                                     {"config.n_group", 1},
+                                     {"config.topk_group", 1}}) {
+        if (!source.metadata.has(key)) source.metadata.set(key, value);
+    }
+    setDefaults(source, {{"attention.layer_norm_rms_epsilon", 1e-5},
+                         {"expert_weights_scale", 1.8},
+                         {"expert_used_count", 4},
+                         {"context_length", 202752}});
+    if (source.weights.contains("blk.0.attn_q_a.weight")) setDefault(source, "attention.q_lora_rank", 768);
+}
+
 void adjustDeepseek2(ModelSource& source) {
     const Hyperparameters config(source.metadata, "config");
+    if (config.text("model_type", "") == "glm4_moe_lite") setGlmFlashDefaults(source);
     const int turned = config.count("qk_rope_head_dim", 64);
     setKey(source, "rope.dimension_count", turned);
     setKey(source, "attention.key_length", config.count("qk_nope_head_dim", 128) + turned);
@@ -60,24 +77,14 @@ void adjustDeepseek2(ModelSource& source) {
 }  // namespace
 
 Import deepseek2Import() {
-    return {.modelTypes = {"deepseek_v2", "deepseek_v3", "kimi_k2", "kimi_k25"},
-            .keys = {{"q_lora_rank", "attention.q_lora_rank"},
-                     {"kv_lora_rank", "attention.kv_lora_rank"},
-                     {"first_k_dense_replace", "leading_dense_block_count"},
-                     {"n_routed_experts", "expert_count"},
-                     {"n_shared_experts", "expert_shared_count"},
-                     {"norm_topk_prob", "expert_weights_norm"},
-                     {"routed_scaling_factor", "expert_weights_scale"}},
+    return {.modelTypes = {"deepseek_v2", "deepseek_v3", "kimi_k2", "kimi_k25", "glm4_moe_lite"},
+            .keys = {{"q_lora_rank", "attention.q_lora_rank"}, {"kv_lora_rank", "attention.kv_lora_rank"}},
             .weights = {{"self_attn.q_a_proj", "attn_q_a"},
                         {"self_attn.q_a_layernorm", "attn_q_a_norm"},
                         {"self_attn.q_b_proj", "attn_q_b"},
                         {"self_attn.kv_a_proj_with_mqa", "attn_kv_a_mqa"},
                         {"self_attn.kv_a_layernorm", "attn_kv_a_norm"},
-                        {"self_attn.kv_b_proj", "attn_kv_b"},
-                        {"mlp.gate.e_score_correction_bias", "exp_probs_b.bias"},
-                        {"mlp.shared_experts.gate_proj", "ffn_gate_shexp"},
-                        {"mlp.shared_experts.up_proj", "ffn_up_shexp"},
-                        {"mlp.shared_experts.down_proj", "ffn_down_shexp"}},
+                        {"self_attn.kv_b_proj", "attn_kv_b"}},
             .aside = {"vision_tower.", "mm_projector.", "model.vision_tower.", "model.mm_projector."},
             .adjust = adjustDeepseek2};
 }

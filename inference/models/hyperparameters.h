@@ -17,6 +17,11 @@ public:
     std::string fullName(std::string_view key) const { return prefix_ + std::string(key); }
     bool has(std::string_view key) const { return metadata_.has(fullName(key)); }
 
+    // A count may be a list with an entry for each layer. Outside the layers, its entries must agree.
+    void setLayer(std::optional<int> layer) { layer_ = layer; }
+    bool isList(std::string_view key) const { return listOf(key) != nullptr; }
+    std::span<const int64_t> integers(std::string_view key) const { return metadata_.integers(fullName(key)); }
+
     // From 1 to 2^24. A fallback may be 0, and then so may the key.
     int count(std::string_view key, std::optional<int> fallback = std::nullopt) const;
     double number(std::string_view key, std::optional<double> fallback = std::nullopt) const;
@@ -28,9 +33,12 @@ public:
 
 private:
     [[noreturn]] void missing(std::string_view key) const;
+    const std::vector<int64_t>* listOf(std::string_view key) const;
+    std::optional<int64_t> integer(std::string_view key) const;
 
     const Metadata& metadata_;
     std::string prefix_;
+    std::optional<int> layer_;
 };
 
 }  // namespace dray

@@ -4,7 +4,9 @@
 
 #include "inference/core/error.h"
 #include "inference/formats/packed_weights.h"
+#include "inference/formats/weight_views.h"
 #include "inference/models/import_weights.h"
+#include "inference/models/layers.h"
 
 namespace dray {
 namespace {
@@ -19,6 +21,12 @@ constexpr auto kCommonKeys = std::to_array<Rename>({
     {"head_dim", "attention.key_length"},
     {"rms_norm_eps", "attention.layer_norm_rms_epsilon"},
     {"num_local_experts", "expert_count"},
+    {"num_experts", "expert_count"},
+    {"n_routed_experts", "expert_count"},
+    {"n_shared_experts", "expert_shared_count"},
+    {"first_k_dense_replace", "leading_dense_block_count"},
+    {"norm_topk_prob", "expert_weights_norm"},
+    {"routed_scaling_factor", "expert_weights_scale"},
     {"num_experts_per_tok", "expert_used_count"},
     {"moe_intermediate_size", "expert_feed_forward_length"},
     {"hidden_act", "activation"},
@@ -39,6 +47,7 @@ constexpr auto kRopeKeys = std::to_array<Rename>({
     {"beta_slow", "rope.scaling.yarn_beta_slow"},
     {"truncate", "rope.scaling.yarn_truncate"},
     {"attention_factor", "rope.scaling.yarn_attn_factor"},
+    {"mrope_section", "rope.dimension_sections"},
 });
 
 std::string keyOf(const ModelSource& source, std::string_view key) {
@@ -85,6 +94,52 @@ void setLlamaDefaults(ModelSource& source) {
                 {{"rope.half_pairing", true}, {"attention.layer_norm_rms_epsilon", 1e-6}, {"context_length", 2048}});
 }
 
+double ropeNumber(const ModelSource& source, std::string_view key, double fallback) {
+    for (const char* place : {"rope_scaling.", "rope_parameters.", ""}) {
+        if (const auto value = source.metadata.number(fmt::format("config.{}{}", place, key))) return *value;
+    }
+    return fallback;
+}
+
+bool statesRope(const ModelSource& source) {
+    return source.metadata.hasPrefix("config.rope_parameters.") || source.metadata.hasPrefix("config.rope_scaling.");
+}
+
+void copyRopeKeys(ModelSource& source, std::string_view prefix) { copyKeys(source, prefix, kRopeKeys); }
+
+void setRotatedShare(ModelSource& source, double fallback) {
+    const double share = ropeNumber(source, "partial_rotary_factor", fallback);
+    if (share <= 0 || share > 1)
+        fail(Fault::BadFile, "The model's partial_rotary_factor is {}, which is no share.", share);
+    const int width = Heads::keyWidthOf(Hyperparameters(source.metadata, architectureNameOf(source)));
+    setKey(source, "rope.dimension_count", static_cast<int64_t>(width * share));
+}
+
+std::vector<int64_t> layersOfKind(const ModelSource& source, std::string_view kind, int period) {
+    const int layers = Hyperparameters(source.metadata, architectureNameOf(source)).count("block_count");
+    const auto types = source.metadata.texts("config.layer_types");
+    if (layers > std::ssize(source.weights) || (!types.empty() && std::ssize(types) != layers)) {
+        fail(Fault::BadFile, "The model claims {} layers, but it has {} tensors and {} layer_types.", layers,
+             source.weights.size(), types.size());
+    }
+    std::vector<int64_t> marks(layers);
+    for (int layer = 0; layer < layers; ++layer) {
+        if (!types.empty() && types[layer] != kind && types[layer] != "full_attention") {
+            fail(Fault::Unsupported,
+                 "The model has a layer of the type {}, which Dray does not run in this architecture.", types[layer]);
+        }
+        marks[layer] = static_cast<int64_t>(types.empty() ? (layer + 1) % period != 0 : types[layer] == kind);
+    }
+    return marks;
+}
+
+void addOneToNorms(ModelSource& source, std::string_view except) {
+    for (auto& [name, weight] : source.weights) {
+        if (!name.ends_with("norm.weight") || (!except.empty() && name.ends_with(except))) continue;
+        weight = mapped(weight, [](float value) { return 1 + value; });
+    }
+}
+
 void requireInLayers(const ModelSource& source, std::string_view name, std::string_view beside) {
     for (const auto& [other, weight] : source.weights) {
         if (!other.ends_with(beside)) continue;
@@ -95,18 +150,24 @@ void requireInLayers(const ModelSource& source, std::string_view name, std::stri
     }
 }
 
+void requireAttentionBiases(const ModelSource& source) {
+    for (const char* name : {"attn_q.bias", "attn_k.bias", "attn_v.bias"})
+        requireInLayers(source, name, "attn_q.weight");
+}
+
 void applyImport(const Architecture& architecture, ModelSource& source) {
     source.metadata.set("general.architecture", std::string(architecture.name));
     liftTextConfig(source.metadata);
     copyKeys(source, "config.", kCommonKeys);
-    copyKeys(source, "config.rope_parameters.", kRopeKeys);
-    copyKeys(source, "config.rope_scaling.", kRopeKeys);
+    copyRopeKeys(source, "config.rope_parameters.");
+    copyRopeKeys(source, "config.rope_scaling.");
     copyKeys(source, "config.", architecture.import.keys);
-    setDefault(source, "tie_word_embeddings", false);
+    if (source.metadata.flag("config.is_causal") == false) setKey(source, "attention.causal", false);
     // Such a model can still be listed; describeModel gives the reason why it does not run.
     if (packingObstacle(source)) return;
     importWeights(architecture, source);
     if (architecture.import.adjust != nullptr) architecture.import.adjust(source);
+    setDefault(source, "tie_word_embeddings", false);
 }
 
 }  // namespace dray

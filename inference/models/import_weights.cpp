@@ -26,11 +26,17 @@ constexpr auto kCommonWeights = std::to_array<Rename>({
     {"self_attn.k_proj", "attn_k"},
     {"self_attn.v_proj", "attn_v"},
     {"self_attn.o_proj", "attn_output"},
+    {"self_attn.q_norm", "attn_q_norm"},
+    {"self_attn.k_norm", "attn_k_norm"},
     {"post_attention_layernorm", "ffn_norm"},
     {"mlp.gate_proj", "ffn_gate"},
     {"mlp.up_proj", "ffn_up"},
     {"mlp.down_proj", "ffn_down"},
     {"mlp.gate", "ffn_gate_inp"},
+    {"mlp.gate.e_score_correction_bias", "exp_probs_b.bias"},
+    {"mlp.shared_experts.gate_proj", "ffn_gate_shexp"},
+    {"mlp.shared_experts.up_proj", "ffn_up_shexp"},
+    {"mlp.shared_experts.down_proj", "ffn_down_shexp"},
     {"mlp.experts.#.gate_proj", "ffn_gate_exps"},
     {"mlp.experts.#.up_proj", "ffn_up_exps"},
     {"mlp.experts.#.down_proj", "ffn_down_exps"},
@@ -82,8 +88,8 @@ void keepLanguageModel(const Architecture& architecture, ModelSource& source) {
             if (name.starts_with(from)) name.replace(0, from.size(), to);
         }
         const int64_t pastTheEnd = Numbered(name, kLayers).number - layers;
-        const bool isDraft = pastTheEnd >= 0 && pastTheEnd < drafts;
         const auto starts = [&](std::string_view prefix) { return name.starts_with(prefix); };
+        const bool isDraft = (pastTheEnd >= 0 && pastTheEnd < drafts) || starts("mtp.") || starts("model.mtp.");
         // Old checkpoints store the frequencies, which transformers computes afresh too.
         if (isDraft || name.ends_with("rotary_emb.inv_freq")) continue;
         put(std::ranges::any_of(architecture.import.aside, starts) ? source.aside : kept, name, std::move(weight));

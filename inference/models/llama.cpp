@@ -1,32 +1,35 @@
 // Llama 1 to 3, SmolLM, Mistral, Mixtral, and SmolVLM's language model.
 
+#include "inference/models/llama.h"
+
 #include "inference/core/error.h"
 #include "inference/models/import.h"
 #include "inference/models/layers.h"
 
 namespace dray {
-namespace {
 
 Value describeLlama(Blueprint& model) {
     const Hyperparameters& keys = model.keys();
     requireSilu(keys);
-    const Heads heads(keys);
-    const GroupedAttention attend{heads,
-                                  Rotation(model, heads.keyWidth, Pairing::Adjacent),
-                                  {.scale = heads.usualScale(), .window = keys.count("attention.sliding_window", 0)}};
-    const int hiddenWidth = keys.count("feed_forward_length");
-    std::optional<RoutedExperts> routed;
-    if (keys.count("expert_count", 0) > 0) routed.emplace(keys, op::Route{.renormalise = true}, Activation::Silu);
+    const Rotation rotate(model, Heads::keyWidthOf(keys), Pairing::Adjacent);
+    const std::optional<Value> gain = steppedGain(model);
+    const int window = keys.count("attention.sliding_window", 0);
+    const bool routes = keys.count("expert_count", 0) > 0;
 
     Value x = model.embed("token_embd", keys.count("embedding_length"));
     for (int layer = 0; layer < keys.count("block_count"); ++layer) {
         model.beginLayer(layer);
+        const Heads heads(keys);
+        const GroupedAttention attend{heads, rotate, {.scale = heads.usualScale(), .window = window}, gain};
         x = model.add(x, attend(model, model.rmsNorm(x, "attn_norm")));
         const Value u = model.rmsNorm(x, "ffn_norm");
-        x = model.add(x, routed ? (*routed)(model, u) : gatedFeedForward(model, u, hiddenWidth, Activation::Silu));
+        x = model.add(x, routes ? RoutedExperts(keys, {.renormalise = true}, Activation::Silu)(model, u)
+                                : denseFeedForward(model, u, Activation::Silu));
     }
     return model.logits(model.rmsNorm(model.beginHead(x), "output_norm"));
 }
+
+namespace {
 
 void adjustLlama(ModelSource& source) {
     const auto type = source.metadata.text("config.model_type");

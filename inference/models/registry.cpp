@@ -14,14 +14,28 @@
 namespace dray {
 
 Architecture deepseek2();
+Architecture gemma3();
+Architecture gemma4();
+Architecture glm4Moe();
+Architecture gptOss();
 Architecture graniteMoe();
 Architecture grok();
 Architecture llama();
+Architecture mistral3();
+Architecture qwen2();
+Architecture qwen3();
+Architecture qwen35();
+Architecture qwen35Moe();
+Architecture qwen3Moe();
+Architecture qwen3Vl();
+Architecture qwen3VlMoe();
 
 namespace {
 
 const std::vector<Architecture>& architectures() {
-    static const std::vector<Architecture> all = {deepseek2(), graniteMoe(), grok(), llama()};
+    static const std::vector<Architecture> all = {
+        deepseek2(), gemma3(), gemma4(), glm4Moe(), gptOss(),    graniteMoe(), grok(),    llama(),
+        mistral3(),  qwen2(),  qwen3(),  qwen35(),  qwen35Moe(), qwen3Moe(),   qwen3Vl(), qwen3VlMoe()};
     return all;
 }
 
@@ -93,6 +107,9 @@ Graph describeModel(const ModelSource& source) {
         fail(Fault::Unsupported, "The model's weights expect Hadamard-rotated inputs, which Dray does not compute.");
     }
     Blueprint model(source, architecture.name);
+    if (!model.keys().flag("attention.causal", true) || model.keys().count("pooling_type", 0) > 0) {
+        fail(Fault::Unsupported, "{} embeds or ranks texts, and is not a model to chat with.", source.path.string());
+    }
     return model.finish(architecture.describe(model));
 }
 

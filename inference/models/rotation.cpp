@@ -13,7 +13,15 @@ constexpr double kTurn = 2 * std::numbers::pi;
 
 struct Frequencies {
     std::vector<double> perPair;
-    double magnitude = 1;  // of the cosines and sines
+    double magnitude = 1;            // of the cosines and sines
+    std::optional<Weight> divisors;  // read with the first token, so that headers are enough to describe a model
+
+    void applyDivisors() {
+        if (!divisors) return;
+        const std::vector<float> values = divisors->readFloats();
+        for (size_t pair = 0; pair < perPair.size(); ++pair) perPair[pair] /= values[pair];
+        divisors.reset();
+    }
 };
 
 double originalContext(const Hyperparameters& keys) {
@@ -56,15 +64,17 @@ void applyLlama3(Frequencies& frequencies, const Hyperparameters& keys, double f
     });
 }
 
+Frequencies plainFrequencies(double base, int pairs) {
+    Frequencies frequencies;
+    for (int pair = 0; pair < pairs; ++pair) frequencies.perPair.push_back(std::pow(base, -1.0 * pair / pairs));
+    return frequencies;
+}
+
 Frequencies frequenciesOf(Blueprint& model, int pairs) {
     const Hyperparameters& keys = model.keys();
     const double base = keys.positive("rope.freq_base", 10000);
-    Frequencies frequencies;
-    for (int pair = 0; pair < pairs; ++pair) frequencies.perPair.push_back(std::pow(base, -1.0 * pair / pairs));
-    if (model.has("rope_freqs")) {
-        const std::vector<float> divisors = model.weight("rope_freqs", {pairs}).readFloats();
-        for (int pair = 0; pair < pairs; ++pair) frequencies.perPair[pair] /= divisors[pair];
-    }
+    Frequencies frequencies = plainFrequencies(base, pairs);
+    if (model.has("rope_freqs")) frequencies.divisors = model.weight("rope_freqs", {pairs});
 
     const std::string type = keys.text("rope.scaling.type", "linear");
     const double factor = keys.number("rope.scaling.factor", keys.number("rope.scale_linear", 1));
@@ -82,23 +92,46 @@ Frequencies frequenciesOf(Blueprint& model, int pairs) {
     return frequencies;
 }
 
+using Axes = std::vector<int TokenPlace::*>;
+
+Axes gridAxes(const Hyperparameters& keys, int pairs) {
+    constexpr std::string_view kKey = "rope.dimension_sections";
+    const auto sections = keys.integers(kKey);
+    if (sections.size() < 3 || std::ranges::min(sections) < 0) {
+        fail(Fault::BadFile, "The model's key {} should say how many pairs follow each of three axes.",
+             keys.fullName(kKey));
+    }
+    Axes axes(pairs, &TokenPlace::position);
+    for (int pair = 0; pair < pairs; ++pair) {
+        const int axis = pair % 3;
+        if (axis > 0 && pair / 3 < sections[axis]) axes[pair] = axis == 1 ? &TokenPlace::row : &TokenPlace::column;
+    }
+    return axes;
+}
+
 }  // namespace
 
-Rotation::Rotation(Blueprint& model, int headWidth, Pairing pairing)
+Rotation::Rotation(Blueprint& model, int headWidth, Pairing pairing, Kind kind)
     : graph_(model.graph()), pairing_(model.keys().flag("rope.half_pairing", false) ? Pairing::Half : pairing) {
-    const int width = model.keys().count("rope.dimension_count", headWidth);
+    const Hyperparameters& keys = model.keys();
+    const bool windowed = kind == Kind::Windowed;
+    const int width = keys.count(windowed ? "rope.dimension_count_swa" : "rope.dimension_count", headWidth);
     if (width % 2 != 0 || width > std::min(headWidth, kMaxHeadWidth)) {
         fail(Fault::BadFile, "The model would rotate {} values in heads of {}.", width, headWidth);
     }
-    angles_ = graph_.addInput(
-        width, [frequencies = frequenciesOf(model, width / 2)](const TokenPlace& place, std::span<float> row) {
-            const size_t pairs = frequencies.perPair.size();
-            for (size_t pair = 0; pair < pairs; ++pair) {
-                const double angle = place.position * frequencies.perPair[pair];
-                row[pair] = static_cast<float>(frequencies.magnitude * std::cos(angle));
-                row[pairs + pair] = static_cast<float>(frequencies.magnitude * std::sin(angle));
-            }
-        });
+    const int pairs = width / 2;
+    Frequencies frequencies =
+        windowed ? plainFrequencies(keys.positive("rope.freq_base_swa", 10000), pairs) : frequenciesOf(model, pairs);
+    const Axes axes = kind == Kind::OnGrid ? gridAxes(keys, pairs) : Axes(pairs, &TokenPlace::position);
+    if (kind == Kind::OnGrid) graph_.pictureUse().onGrid = true;
+    angles_ = graph_.addInput(width, [=](const TokenPlace& place, std::span<float> row) mutable {
+        frequencies.applyDivisors();
+        for (int pair = 0; pair < pairs; ++pair) {
+            const double angle = place.*axes[pair] * frequencies.perPair[pair];
+            row[pair] = static_cast<float>(frequencies.magnitude * std::cos(angle));
+            row[pairs + pair] = static_cast<float>(frequencies.magnitude * std::sin(angle));
+        }
+    });
 }
 
 }  // namespace dray
