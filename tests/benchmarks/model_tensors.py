@@ -123,8 +123,7 @@ def gpt_oss_block(k: Keys, _index: int) -> Iterator[Tensor]:
     yield from (Tensor(f"{name}_norm.weight", (k["embedding_length"],)) for name in ("attn", "post_attention"))
     yield Tensor("attn_sinks.weight", (k["attention.head_count"],))
     for matrix in (*grouped_attention(k), *routed_experts(k)):
-        yield matrix
-        yield Tensor(matrix.name.replace("weight", "bias"), matrix.shape[1:], 0.02, exact=True)
+        yield from (matrix, Tensor(matrix.name.replace("weight", "bias"), matrix.shape[1:], 0.02, exact=True))
 
 
 OWN_BLOCKS = {"qwen35": qwen35_block, "qwen35moe": qwen35_block, "gemma4": gemma4_block, "gpt-oss": gpt_oss_block}

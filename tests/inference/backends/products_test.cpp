@@ -108,6 +108,13 @@ private slots:
         }
     }
 
+    void multipliesFloatsInSeveralBlocksOfTokensAndColumns() {
+        Rig rig(197);
+        const Value x = rig.input(rig.normal(401));
+        const Value y = rig.graph.add(op::Matmul{{rig.weight({401, 43}, Format::F32)}, rig.weight({43})}, {x}, 43);
+        QVERIFY(errorOf(rig, y, {197}) < 0.01);
+    }
+
     void multipliesLongRowsInTurns() {
         for (const FormatInfo& info : formatsOr({Format::F8_BLOCK, Format::Q5_K, Format::MXFP4})) {
             Rig rig(1);
