@@ -28,8 +28,9 @@ dray_library(dray_models
                      models/qwen35_import.cpp
              PUBLIC dray_graph)
 dray_library(dray_vision
-             SOURCES vision/idefics3.cpp vision/kimi_k25.cpp vision/projector.cpp vision/resize.cpp vision/sight.cpp
-                     vision/tower.cpp
+             SOURCES vision/projector.cpp vision/resize.cpp vision/sight.cpp vision/siglip.cpp vision/tower.cpp
+                     vision/gemma3.cpp vision/gemma4_parts.cpp vision/gemma4uv.cpp vision/gemma4v.cpp
+                     vision/idefics3.cpp vision/kimi_k25.cpp vision/qwen3vl.cpp
              PUBLIC dray_graph PRIVATE dray_models)
 add_subdirectory(backends)
 

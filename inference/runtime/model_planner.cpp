@@ -46,6 +46,10 @@ void ModelPlanner::findSight(const ModelSource& source, const LoadSettings& sett
             fail(Fault::BadFile, "The projector is another model's: its output is {} wide, and {} takes {}.",
                  sight.width(), summary_.name, width);
         }
+        if (const std::string_view family = sight.description().family; !summary_.architecture.starts_with(family)) {
+            fail(Fault::BadFile, "The projector is another model's: it is for the {} family, and {} is a {} model.",
+                 family, summary_.name, summary_.architecture);
+        }
         sight_ = sight;
     }
 }

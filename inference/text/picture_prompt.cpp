@@ -78,10 +78,14 @@ std::vector<PromptText> cutAtStandIns(const Json& variables, const PromptPicture
     return parts;
 }
 
-// Equal rows get equal tokens, so a sequence knows the pictures that it holds as it knows its text.
-Token tokenOfRow(std::span<const float> row) {
-    const size_t hash = std::hash<std::string_view>()({reinterpret_cast<const char*>(row.data()), row.size_bytes()});
-    return -1 - static_cast<Token>(hash & 0x7FFFFFFF);
+size_t hashOfValues(std::span<const float> values) {
+    return std::hash<std::string_view>()({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+}
+
+// Equal pictures get equal tokens, so a sequence knows the pictures that it holds as it knows its text. Two that only
+// begin alike do not, since a row's state may depend on the later ones.
+Token tokenOfRow(size_t picture, std::span<const float> row) {
+    return -1 - static_cast<Token>((3 * picture + hashOfValues(row)) & 0x7FFFFFFF);
 }
 
 }  // namespace
@@ -116,11 +120,12 @@ std::vector<Token> tokensAroundPictures(const Tokenizer& tokenizer, std::span<co
     std::vector<Token> tokens = tokenizer.encode(*stretch);
     for (const auto& picture : pictures) {
         const size_t width = picture->rows.size() / picture->layout.rows();
+        const size_t whole = hashOfValues(picture->rows);
         const float* next = picture->rows.data();
         for (const PictureLayout::Run& run : picture->layout.runs) {
             for (int row = 0; row < run.rows; ++row, next += width) {
                 rows.push_back({next, row, run.rows, run.columns});
-                tokens.push_back(tokenOfRow({next, width}));
+                tokens.push_back(tokenOfRow(whole, {next, width}));
             }
             std::ranges::copy(tokenizer.encode(*++stretch), std::back_inserter(tokens));
         }

@@ -97,36 +97,14 @@ void adjustIdefics3(ModelSource& projector) {
 }  // namespace
 
 EncoderKind idefics3() {
-    return {"idefics3",
-            describeIdefics3,
-            {.modelTypes = {"idefics3", "smolvlm"},
-             .keys = {{"config.vision_config.hidden_size", "embedding_length"},
-                      {"config.vision_config.intermediate_size", "feed_forward_length"},
-                      {"config.vision_config.num_hidden_layers", "block_count"},
-                      {"config.vision_config.num_attention_heads", "attention.head_count"},
-                      {"config.vision_config.layer_norm_eps", "attention.layer_norm_epsilon"},
-                      {"config.vision_config.image_size", "image_size"},
-                      {"config.vision_config.patch_size", "patch_size"},
-                      {"config.scale_factor", "projector.scale_factor"},
-                      {"config.text_config.hidden_size", "projection_dim"},
-                      {"preprocessor.size.longest_edge", "preproc_image_size"},
-                      {"preprocessor.do_image_splitting", "tiles"},
-                      {"preprocessor.image_mean", "image_mean"},
-                      {"preprocessor.image_std", "image_std"}},
-             .weights = {{"model.vision_model.embeddings.patch_embedding", "v.patch_embd"},
-                         {"model.vision_model.embeddings.position_embedding", "v.position_embd"},
-                         {"model.vision_model.post_layernorm", "v.post_ln"},
-                         {"model.connector.modality_projection.proj", "mm.model.fc"}},
-             .layers = "model.vision_model.encoder.layers.",
-             .layerWeights = {{"layer_norm1", "ln1"},
-                              {"self_attn.q_proj", "attn_q"},
-                              {"self_attn.k_proj", "attn_k"},
-                              {"self_attn.v_proj", "attn_v"},
-                              {"self_attn.out_proj", "attn_out"},
-                              {"layer_norm2", "ln2"},
-                              {"mlp.fc1", "ffn_up"},
-                              {"mlp.fc2", "ffn_down"}},
-             .adjust = adjustIdefics3}};
+    return {"idefics3", describeIdefics3,
+            withSiglip({.modelTypes = {"idefics3", "smolvlm"},
+                        .keys = {{"config.scale_factor", "projector.scale_factor"},
+                                 {"preprocessor.size.longest_edge", "preproc_image_size"},
+                                 {"preprocessor.do_image_splitting", "tiles"}},
+                        .respellings = {{"model.vision_model.", "vision_tower."}},
+                        .weights = {{"model.connector.modality_projection.proj", "mm.model.fc"}},
+                        .adjust = adjustIdefics3})};
 }
 
 }  // namespace dray

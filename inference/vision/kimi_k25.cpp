@@ -49,18 +49,6 @@ struct NativeResolution {
     }
 };
 
-// The first half of a head's pairs turn with the column, and the rest with the row.
-void fillAxialAngles(const Patch& patch, std::span<const float> /*table*/, std::span<float> row) {
-    const size_t pairs = row.size() / 2;
-    const size_t perAxis = pairs / 2;
-    for (size_t pair = 0; pair < pairs; ++pair) {
-        const double frequency = std::pow(10000, -static_cast<double>(pair % perAxis) / static_cast<double>(perAxis));
-        const double angle = (pair < perAxis ? patch.column : patch.row) * frequency;
-        row[pair] = static_cast<float>(std::cos(angle));
-        row[pairs + pair] = static_cast<float>(std::sin(angle));
-    }
-}
-
 Value describeKimi(Tower& tower) {
     Blueprint& model = tower.model();
     EncoderDescription& encoder = tower.description();
@@ -72,13 +60,12 @@ Value describeKimi(Tower& tower) {
     encoder.views = rule;
     encoder.marks = {"<|media_pad|>", "<|media_begin|>image<|media_content|>", "<|media_end|>\n"};
     encoder.mostPatches = static_cast<int>(rule.mostPatches());
-    if (tower.headWidth() % 4 != 0) fail(Fault::BadFile, "The projector's heads must be a multiple of 4 wide.");
 
     model.ignore("v.position_embd.time_weight");  // for video
     const std::vector<int64_t>& table = model.shapeOf("v.position_embd");
     if (table.size() != 3) fail(Fault::BadFile, "The projector's table of positions should have three axes.");
     const Value patches = tower.embedPatches({static_cast<int>(table[1]), static_cast<int>(table[2])});
-    const Value x = tower.layers(patches, tower.input(tower.headWidth(), fillAxialAngles));
+    const Value x = tower.layers(patches, tower.rotation({Axis::Column, Axis::Row}, 10000, Pairing::Adjacent));
     const auto epsilon = static_cast<float>(tower.keys().positive("projector.layer_norm_epsilon", 1e-5));
     const Value cells = tower.merge(model.layerNorm(x, "mm.input_norm", epsilon));
     return tower.project(model.activate(Activation::GeluErf, tower.project(cells, "mm.1")), "mm.2");

@@ -10,7 +10,9 @@ namespace dray {
 namespace {
 
 const std::vector<EncoderKind>& encoderKinds() {
-    static const std::vector<EncoderKind> all = {idefics3(), kimiK25()};
+    static const std::vector<EncoderKind> all = {
+        gemma3Vision(), gemma4UnifiedVision(), gemma4Vision(), idefics3(), kimiK25(), qwen3Vision(),
+    };
     return all;
 }
 
@@ -23,18 +25,41 @@ const std::vector<EncoderKind>& encoderKinds() {
 
 std::string visionKey(std::string_view key) { return fmt::format("clip.vision.{}", key); }
 
+const EncoderKind& kindOfProjector(const ModelSource& projector) {
+    const Metadata& keys = projector.metadata;
+    // A file that also hears has a type for each encoder.
+    const std::string type =
+        keys.text(visionKey("projector_type")).value_or(keys.text("clip.projector_type").value_or(""));
+    const auto kind = std::ranges::find(encoderKinds(), type, &EncoderKind::name);
+    if (kind == encoderKinds().end()) refuseEncoder(type);
+    return *kind;
+}
+
+bool startsWithGiven(std::string_view name, std::string_view start) {
+    return !start.empty() && name.starts_with(start);
+}
+
+std::string respelled(std::string name, const EncoderImport& import) {
+    for (const auto& [from, to] : import.respellings) {
+        if (const size_t at = name.find(from); at != std::string::npos) name.replace(at, from.size(), to);
+    }
+    return name;
+}
+
 std::optional<std::string> projectorName(std::string_view name, const EncoderImport& import) {
     std::string layer;
     const std::vector<Rename>* table = &import.weights;
-    if (const size_t end = name.find('.', import.layers.size()); name.starts_with(import.layers) && end != name.npos) {
+    if (const size_t end = name.find('.', import.layers.size());
+        startsWithGiven(name, import.layers) && end != name.npos) {
         layer = fmt::format("v.blk.{}", name.substr(import.layers.size(), end + 1 - import.layers.size()));
         name.remove_prefix(end + 1);
         table = &import.layerWeights;
     }
-    const size_t suffix = std::min(name.rfind('.'), name.size());
-    const auto found = std::ranges::find(*table, name.substr(0, suffix), &Rename::from);
-    if (found == table->end()) return std::nullopt;
-    return fmt::format("{}{}{}", layer, found->to, name.substr(suffix));
+    for (const size_t suffix : {name.size(), std::min(name.rfind('.'), name.size())}) {
+        const auto found = std::ranges::find(*table, name.substr(0, suffix), &Rename::from);
+        if (found != table->end()) return fmt::format("{}{}{}", layer, found->to, name.substr(suffix));
+    }
+    return std::nullopt;
 }
 
 void importKeys(const ModelSource& checkpoint, const EncoderImport& import, ModelSource& projector) {
@@ -49,7 +74,9 @@ void importKeys(const ModelSource& checkpoint, const EncoderImport& import, Mode
         }
         if (value != nullptr) projector.metadata.set(visionKey(to), *value);
     }
-    const std::string activation = given.text("config.vision_config.hidden_act").value_or("gelu_pytorch_tanh");
+    const std::string activation =
+        given.text("config.vision_config.hidden_act")
+            .value_or(given.text("config.vision_config.hidden_activation").value_or("gelu_pytorch_tanh"));
     projector.metadata.set("clip.use_gelu", activation == "gelu_pytorch_tanh");
     const std::vector<double> halves(3, 0.5);
     setVisionDefaults(projector, {{"image_mean", halves}, {"image_std", halves}});
@@ -57,10 +84,16 @@ void importKeys(const ModelSource& checkpoint, const EncoderImport& import, Mode
 
 // A convolution's kernel is one row of a matrix.
 void flattenPatchWeights(ModelSource& projector) {
-    const auto found = projector.weights.find("v.patch_embd.weight");
-    if (found == projector.weights.end() || found->second.shape.size() != 4) return;
-    std::vector<int64_t>& shape = found->second.shape;
-    shape = {shape[0] * shape[1] * shape[2], shape[3]};
+    for (auto& [name, weight] : projector.weights) {
+        if (!name.starts_with("v.patch_embd.") || weight.shape.size() != 4) continue;
+        const int64_t joined = weight.shape[1] * weight.shape[2];
+        weight = Weight{.name = weight.name,
+                        .shape = {weight.shape[0] * joined, weight.shape[3]},
+                        .format = weight.format,
+                        .assemble = [kernel = weight, joined](int64_t row, std::span<std::byte> bytes) {
+                            kernel.read(row * joined, bytes);
+                        }};
+    }
 }
 
 // Older converters exchanged these two names.
@@ -106,10 +139,12 @@ ModelSource importProjector(const ModelSource& source) {
     projector.metadata.set("clip.has_vision_encoder", true);
     importKeys(source, kind->import, projector);
     for (const auto* weights : {&source.weights, &source.aside}) {
-        for (const auto& [name, weight] : *weights) {
+        for (const auto& [stored, weight] : *weights) {
+            const std::string name = respelled(stored, kind->import);
             const auto known = projectorName(name, kind->import);
-            // A layer's tensor that no table knows keeps its name, and is refused later as unused.
-            if (!known && !name.starts_with(kind->import.layers)) continue;
+            // An encoder's tensor that no table knows keeps its name, and is refused later as unused.
+            if (!known && !startsWithGiven(name, kind->import.layers) && !startsWithGiven(name, kind->import.kept))
+                continue;
             projector.weights[known.value_or(name)] = weight;
             projector.bytes += weight.bytes();
         }
@@ -118,20 +153,26 @@ ModelSource importProjector(const ModelSource& source) {
     return projector;
 }
 
+void requireWritable(const ModelSource& projector) {
+    if (const EncoderKind& kind = kindOfProjector(projector); !kind.writable) {
+        fail(Fault::Unsupported, "Dray does not write projectors of the type \"{}\". llama.cpp's converter does.",
+             kind.name);
+    }
+}
+
 EncoderDescription describeEncoder(ModelSource projector) {
     const Metadata& keys = projector.metadata;
     if (keys.text("general.architecture") != "clip" || !keys.flag("clip.has_vision_encoder").value_or(false)) {
         fail(Fault::BadFile, "{} is not a vision projector. Such a file usually has \"mmproj\" in its name.",
              projector.path.string());
     }
-    const std::string type =
-        keys.text("clip.projector_type").value_or(keys.text(visionKey("projector_type")).value_or(""));
-    const auto kind = std::ranges::find(encoderKinds(), type, &EncoderKind::name);
-    if (kind == encoderKinds().end()) refuseEncoder(type);
+    const EncoderKind& kind = kindOfProjector(projector);
+    if (kind.complete != nullptr) kind.complete(projector);
     flattenPatchWeights(projector);
     mendFeedForwardNames(projector);
     Tower tower(projector);
-    return tower.finish(kind->describe(tower));
+    for (const char* hearing : {"a.", "mm.a."}) tower.model().ignore(hearing);
+    return tower.finish(kind.describe(tower));
 }
 
 }  // namespace dray

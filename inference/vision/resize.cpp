@@ -20,6 +20,7 @@ double cubic(double distance, double a) {
 double sinc(double x) { return x == 0 ? 1 : std::sin(x * std::numbers::pi) / (x * std::numbers::pi); }
 
 double weightAt(Filter filter, double x) {
+    if (filter == Filter::Bilinear) return std::max(0.0, 1 - std::abs(x));
     if (filter == Filter::Bicubic) return cubic(x, -0.5);
     return x >= -3 && x < 3 ? sinc(x) * sinc(x / 3) : 0;
 }
@@ -29,7 +30,7 @@ struct Taps {
     Taps(int index, int from, int to, Filter filter) {
         const double scale = static_cast<double>(from) / to;
         const double stretch = std::max(scale, 1.0);
-        const double reach = (filter == Filter::Bicubic ? 2 : 3) * stretch;
+        const double reach = (filter == Filter::Bilinear ? 1 : filter == Filter::Bicubic ? 2 : 3) * stretch;
         const double centre = (index + 0.5) * scale;
         first = std::max(0, static_cast<int>(std::floor(centre - reach + 0.5)));
         const int end = std::min(from, static_cast<int>(std::floor(centre + reach + 0.5)));
@@ -106,12 +107,13 @@ Picture withHeight(const Picture& picture, int height, Filter filter, const Cont
 
 // PyTorch's four neighbours, whatever the scale. Those past an edge repeat it.
 struct Neighbours {
-    Neighbours(int index, int from, int to) {
-        const double centre = (index + 0.5) * from / to - 0.5;
+    Neighbours(int index, int from, int to, TableFilter filter) {
+        const bool bicubic = filter == TableFilter::Bicubic;
+        const double centre = bicubic ? (index + 0.5) * from / to - 0.5 : index * (from - 1.0) / std::max(to - 1, 1);
         for (size_t i = 0; i < places.size(); ++i) {
             const double place = std::floor(centre) + static_cast<double>(i) - 1;
             places[i] = std::clamp(static_cast<int>(place), 0, from - 1);
-            weights[i] = cubic(place - centre, -0.75);
+            weights[i] = bicubic ? cubic(place - centre, -0.75) : weightAt(Filter::Bilinear, place - centre);
         }
     }
 
@@ -142,9 +144,10 @@ Picture padded(const Picture& picture, Size size) {
     return canvas.picture;
 }
 
-void interpolateCell(std::span<const float> table, Size from, Size to, int column, int row, std::span<float> cell) {
-    const Neighbours across(column, from.width, to.width);
-    const Neighbours down(row, from.height, to.height);
+void interpolateCell(std::span<const float> table, Size from, Size to, int column, int row, std::span<float> cell,
+                     TableFilter filter) {
+    const Neighbours across(column, from.width, to.width, filter);
+    const Neighbours down(row, from.height, to.height, filter);
     std::ranges::fill(cell, 0);
     for (size_t y = 0; y < down.places.size(); ++y) {
         for (size_t x = 0; x < across.places.size(); ++x) {

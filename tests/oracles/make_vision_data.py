@@ -27,17 +27,13 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import AutoTokenizer, Kimi_K25ImageProcessor, Kimi_K25Processor, Kimi_K25VideoProcessor
 from transformers.image_utils import SizeDict
 from transformers.models.kimi_k25.image_processing_kimi_k25 import navit_resize
-from vision_reference import Size, drawn, embeddings, idefics3_processor, load_model
+from vision_reference import OUTPUT, SIZES, Size, drawn, embeddings, idefics3_processor, load_model, write_json
 
-OUTPUT = Path(__file__).parent.parent / "data/vision"
 END = 257
 TEXT: Config = {"vocab_size": 272, "hidden_size": 32, "intermediate_size": 32, "rms_norm_eps": 1e-6}
 TEXT |= TWO_HEADS | {"eos_token_id": END, "pad_token_id": END, "max_position_embeddings": 1024}
 COLOURS: Config = {"image_mean": [0.5, 0.4, 0.6], "image_std": [0.5, 0.3, 0.4]}
 PICTURES: list[Size] = [(150, 60), (61, 155), (140, 140), (112, 112), (1, 1), (420, 280), (700, 450)]
-SIZES: list[Size] = [(1, 1), (13, 15), (28, 28), (29, 27), (500, 500), (640, 480), (513, 2049), (1000, 251)]
-SIZES += [(1792, 1792), (1806, 1792), (1920, 1080), (3024, 4032), (4000, 2), (2, 4000), (7169, 30), (30000, 1)]
-SIZES += [(1170, 25000), (8000, 6000), (16320, 12240)]
 QUESTION = [{"type": "image"}, {"type": "text", "text": "Is this the same as"}, {"type": "image"}]
 
 # With fewer layers, llama.cpp's converter cannot name the projector's second matrix.
@@ -67,11 +63,6 @@ class PillowKimiProcessor(Kimi_K25ImageProcessor):  # type: ignore[misc]
         pictures = [Image.fromarray(image.permute(1, 2, 0).numpy()) for image in images]
         resized = np.stack([picture.resize((size.width, size.height), resample) for picture in pictures])
         return torch.from_numpy(resized).permute(0, 3, 1, 2)
-
-
-def write_json(path: Path, value: object) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(value) + "\n")
 
 
 def write_tokenizer(folder: Path, marks: list[str], template: str) -> None:

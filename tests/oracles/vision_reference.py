@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,16 @@ from PIL import Image
 from transformers import AutoModelForImageTextToText, AutoTokenizer, Idefics3ImageProcessorPil, Idefics3Processor
 
 Size = tuple[int, int]
+
+OUTPUT = Path(__file__).parent.parent / "data/vision"
+SIZES: list[Size] = [(1, 1), (13, 15), (28, 28), (29, 27), (500, 500), (640, 480), (513, 2049), (1000, 251)]
+SIZES += [(1792, 1792), (1806, 1792), (1920, 1080), (3024, 4032), (4000, 2), (2, 4000), (7169, 30), (30000, 1)]
+SIZES += [(1170, 25000), (8000, 6000), (16320, 12240)]
+
+
+def write_json(path: Path, value: object) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(value) + "\n")
 
 
 def drawn(size: Size) -> Image.Image:

@@ -81,7 +81,7 @@ inline void writeGguf(const std::filesystem::path& path, const ModelSource& sour
 
 inline LoadSettings on(const std::string& device) { return {.plan = {.devices = {device}, .threads = 2}}; }
 
-// "kimi" or "idefics3", with a copy of its checkpoint.
+// A folder of tests/data/vision, with a copy of its checkpoint.
 struct Family {
     explicit Family(const QString& name)
         : data(dataPath("vision") / name.toStdString()), expected(readTensors(data / "expected.safetensors")) {
