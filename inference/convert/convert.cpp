@@ -17,7 +17,6 @@
 #include "inference/runtime/summary.h"
 #include "inference/text/chat_settings.h"
 #include "inference/text/tokenizer/to_gguf.h"
-#include "inference/vision/description.h"
 #include "inference/vision/projector.h"
 #include "inference/vision/sight.h"
 
@@ -80,8 +79,7 @@ std::vector<Weight> finalTensors(const GgufLayout& layout, const ConvertSettings
         }
         Format format = settings.type.value_or(tensor.stored);
         // llama.cpp convolves in these two types alone.
-        if (name.starts_with("v.patch_embd.weight")) return format == Format::F16 ? format : Format::F32;
-        if (name == "mm.input_projection.weight") return Format::F16;  // it is transposed when it is used
+        if (name == "v.patch_embd.weight") return format == Format::F16 ? format : Format::F32;
         if (tensor.stored == Format::Q4_0 && !settings.widens) {
             ++exceptions["INT4 tensors became Q4_0, without loss"];
             format = Format::Q4_0;
@@ -153,10 +151,9 @@ std::optional<GgufOutline> outlineProjector(const ModelSource& source, const fs:
     GgufLayout layout;
     try {
         const ModelSource projector = importProjector(source);
-        layout.keys = projector.metadata;
         requireWritable(projector);
-        const Sight sight(projector);
-        layout.keys.set("clip.vision.projection_dim", sight.width() / sight.description().features);
+        layout.keys = projector.metadata;
+        layout.keys.set("clip.vision.projection_dim", Sight(projector).width());
         for (const auto& [name, weight] : projector.weights) layout.tensors[name] = {weight, weight.format};
     } catch (const Error& error) {
         notes.push_back(fmt::format("The vision encoder is left out. {}", error.what()));

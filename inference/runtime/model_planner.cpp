@@ -1,5 +1,9 @@
 #include "inference/runtime/model_planner.h"
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
 #include "inference/backends/backends.h"
 #include "inference/memory/sweep_layout.h"
 #include "inference/models/architecture.h"
@@ -46,9 +50,10 @@ void ModelPlanner::findSight(const ModelSource& source, const LoadSettings& sett
             fail(Fault::BadFile, "The projector is another model's: its output is {} wide, and {} takes {}.",
                  sight.width(), summary_.name, width);
         }
-        if (const std::string_view family = sight.description().family; !summary_.architecture.starts_with(family)) {
-            fail(Fault::BadFile, "The projector is another model's: it is for the {} family, and {} is a {} model.",
-                 family, summary_.name, summary_.architecture);
+        const std::vector<std::string_view>& readers = sight.description().readers;
+        if (!readers.empty() && std::ranges::count(readers, summary_.architecture) == 0) {
+            fail(Fault::BadFile, "The projector is another model's: it is for {}, and {} is a {} model.",
+                 fmt::join(readers, " or "), summary_.name, summary_.architecture);
         }
         sight_ = sight;
     }

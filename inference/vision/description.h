@@ -34,9 +34,8 @@ struct EncoderDescription {
     // A view for each of the layout's runs, a whole number of cells wide and high.
     std::function<std::vector<Picture>(const Picture& picture, Detail detail, const Control& control)> views;
     PictureMarks marks;
-    // How the names of the architectures that read it start, if only some do. Many families have the same widths.
-    std::string_view family;
-    int features = 1;  // in a token's row, end to end: the embedding, and those that later layers add
+    // The architectures that read it, if only some do. Models of different families often have the same width.
+    std::vector<std::string_view> readers;
 
     int patchSide = 0;    // in pixels
     int cellSide = 0;     // in patches; a cell's patches become one token

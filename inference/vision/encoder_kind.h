@@ -29,7 +29,7 @@ struct EncoderKind {
     EncoderImport import;
     // Gives a projector, from either container, the keys that its type implies. May be null.
     void (*complete)(ModelSource& projector) = nullptr;
-    bool writable = true;  // whether the import gives all that llama.cpp expects of a file
+    bool writable = false;  // if what `dray convert` writes has been compared with llama.cpp's file
 };
 
 // For the keys, without "clip.vision.", that a projector lacks.

@@ -21,7 +21,7 @@ Value describeGemma3Vision(Tower& tower) {
     tower.seeWhole([=](Size /*picture*/, Detail /*detail*/) { return Size{cells, cells}; }, cells * cells,
                    Filter::Bilinear, "\n\n<start_of_image>", "<end_of_image>\n\n");
     encoder.marks = {"<start_of_image>"};
-    encoder.family = "gemma3";
+    encoder.readers = {"gemma3"};
 
     const int across = side / encoder.patchSide;
     const Value pooled = tower.pool(tower.layers(tower.embedPatches({across, across})));

@@ -37,7 +37,7 @@ Value seeAsGemma4(Tower& tower) {
     if (longest == 0) fail(Fault::BadFile, "The projector's v.position_embd is shorter than a cell.");
     tower.seeWhole(FilledBudget{tower.cellPixels(), longest}, kGemma4Tokens, Filter::Bicubic, "<|image>", "<image|>");
     encoder.marks = {"<|image|>"};
-    encoder.family = "gemma4";
+    encoder.readers = {"gemma4"};
 
     const int entries = longest * encoder.cellSide;  // no picture reaches the others, which are most
     const auto place = [entries](const Patch& patch, std::span<const float> table, std::span<float> row) {

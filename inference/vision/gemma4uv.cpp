@@ -10,6 +10,7 @@ namespace {
 Value describeGemma4uv(Tower& tower) {
     constexpr float kEpsilon = 1e-5F;
     Blueprint& model = tower.model();
+    model.expect({"v.patch_embd.bias"});
     const Value positions = seeAsGemma4(tower);
     Value x = model.layerNorm(tower.pixels(), "v.patch_norm.1", kEpsilon);
     x = model.layerNorm(model.linear(x, "v.patch_embd", tower.width()), "v.patch_norm.2", kEpsilon);
@@ -61,8 +62,7 @@ EncoderKind gemma4UnifiedVision() {
                          {"model.embed_vision.embedding_projection", "mm.input_projection"}},
              .kept = "model.embed_vision.",
              .adjust = adjustGemma4uv},
-            completeGemma4uv,
-            false};
+            completeGemma4uv};
 }
 
 }  // namespace dray

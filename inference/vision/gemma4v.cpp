@@ -106,8 +106,7 @@ EncoderKind gemma4Vision() {
                               {"post_feedforward_layernorm", "ffn_post_norm"}},
              .kept = "model.vision_tower.",
              .adjust = adjustGemma4v},
-            completeGemma4Vision,
-            false};
+            completeGemma4Vision};
 }
 
 }  // namespace dray

@@ -104,7 +104,8 @@ EncoderKind idefics3() {
                                  {"preprocessor.do_image_splitting", "tiles"}},
                         .respellings = {{"model.vision_model.", "vision_tower."}},
                         .weights = {{"model.connector.modality_projection.proj", "mm.model.fc"}},
-                        .adjust = adjustIdefics3})};
+                        .adjust = adjustIdefics3}),
+            nullptr, true};
 }
 
 }  // namespace dray

@@ -151,7 +151,9 @@ EncoderKind kimiK25() {
                               {"norm1", "ln2"},
                               {"mlp.fc0", "ffn_up"},
                               {"mlp.fc1", "ffn_down"}},
-             .adjust = adjustKimi}};
+             .adjust = adjustKimi},
+            nullptr,
+            true};
 }
 
 }  // namespace dray

@@ -50,7 +50,9 @@ Value describeQwen3Vision(Tower& tower) {
                            std::min(most, tower.keys().positive("image_max_pixels", most))};
     tower.seeWhole(rule, rule.cellsIn(rule.most), Filter::Bicubic);
     encoder.marks = {"<|image_pad|>", "<|vision_start|>", "<|vision_end|>"};
-    encoder.family = "qwen3";
+    encoder.readers = {"qwen3vl", "qwen3vlmoe", "qwen35", "qwen35moe"};
+
+    model.expect({"v.patch_embd.bias", "mm.0.bias", "mm.2.bias"});
 
     // The kernel spans two frames, and a picture is both.
     const int width = tower.width();
@@ -68,8 +70,8 @@ Value describeQwen3Vision(Tower& tower) {
         x = tower.layer(x, layer, turn);
         if (layer < std::ssize(tapped) && tapped[layer] != 0) taps[layer] = x;
     }
-    encoder.features = 1 + static_cast<int>(taps.size());
-    const int stride = Blueprint::product(encoder.features, width);
+    const int features = 1 + static_cast<int>(taps.size());
+    const int stride = Blueprint::product(features, width);
     x = tower.layerNorm(x, "v.post_ln");
     for (const auto& [layer, tap] : taps) x = model.concat(x, tap);
 
@@ -85,10 +87,11 @@ Value describeQwen3Vision(Tower& tower) {
         return model.activate(Activation::GeluErf, tower.project(cell, name));
     };
     Value token = tower.project(hiddenOf(cellOf(0), "mm.0"), "mm.2");
-    const int tokenWidth = Blueprint::product(encoder.features, token.width) / encoder.features;
+    const int tokenWidth = Blueprint::product(features, token.width) / features;
     int feature = 0;
     for (const auto& [layer, tap] : taps) {
         const std::string name = fmt::format("v.deepstack.{}.", layer);
+        model.expect({name + "fc1.bias", name + "fc2.bias"});
         const Value hidden = hiddenOf(tower.layerNorm(cellOf(++feature), name + "norm"), name + "fc1");
         token = model.concat(token, model.linear(hidden, name + "fc2", tokenWidth));
     }
@@ -146,18 +149,10 @@ void numberMergersByLayer(ModelSource& projector, int layers) {
 }
 
 void adjustQwen3Vision(ModelSource& projector) {
-    setVisionDefaults(projector, {{"embedding_length", 1152},
-                                  {"block_count", 27},
-                                  {"attention.head_count", 16},
-                                  {"patch_size", 16},
-                                  {"feed_forward_length", 4304},
-                                  {"attention.layer_norm_epsilon", 1e-6},
-                                  {"spatial_merge_size", 2}});
-    const Hyperparameters keys(projector.metadata, "clip.vision");
-    const auto side = static_cast<int64_t>(std::sqrt(keys.count("position_count", 2304)));
-    setVisionDefaults(projector, {{"image_size", side * keys.count("patch_size")}});
+    setVisionDefaults(
+        projector, {{"embedding_length", 1152}, {"block_count", 27}, {"attention.head_count", 16}, {"patch_size", 16}});
     splitFrames(projector);
-    numberMergersByLayer(projector, keys.count("block_count"));
+    numberMergersByLayer(projector, Hyperparameters(projector.metadata, "clip.vision").count("block_count"));
 }
 
 }  // namespace
@@ -167,8 +162,6 @@ EncoderKind qwen3Vision() {
             describeQwen3Vision,
             {.modelTypes = {"qwen3_vl", "qwen3_vl_moe", "qwen3_5", "qwen3_5_moe"},
              .keys = {{"config.vision_config.hidden_size", "embedding_length"},
-                      {"config.vision_config.intermediate_size", "feed_forward_length"},
-                      {"config.vision_config.num_position_embeddings", "position_count"},
                       {"config.vision_config.depth", "block_count"},
                       {"config.vision_config.num_heads", "attention.head_count"},
                       {"config.vision_config.rope_parameters.rope_theta", "rope.freq_base"},

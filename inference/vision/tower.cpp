@@ -103,6 +103,7 @@ Value Tower::positions(Size tableGrid, TableFilter filter) {
 }
 
 Value Tower::embedPatches(Size tableGrid) {
+    model_.expect({"v.patch_embd.bias"});
     const Value patches = model_.linear(pixels(), "v.patch_embd", width_);
     return model_.add(patches, positions(tableGrid, TableFilter::Bicubic));
 }
@@ -141,12 +142,15 @@ Value Tower::attend(Value q, Value k, Value v, float scale) {
 
 Value Tower::layer(Value x, int index, const Turn& turn) {
     model_.nameLayer(index);
+    model_.expect({"attn_out.bias", "ffn_up.bias", "ffn_down.bias"});
     const Value normed = layerNorm(x, "ln1");
     std::array<Value, 3> parts;
     if (model_.has("attn_qkv")) {
+        model_.expect({"attn_qkv.bias"});
         const Value all = model_.linear(normed, "attn_qkv", 3 * width_);
         parts = {all.slice(0, width_), all.slice(width_, width_), all.slice(2 * width_, width_)};
     } else {
+        model_.expect({"attn_q.bias", "attn_k.bias", "attn_v.bias"});
         parts = {model_.linear(normed, "attn_q", width_), model_.linear(normed, "attn_k", width_),
                  model_.linear(normed, "attn_v", width_)};
     }

@@ -27,7 +27,9 @@ class Family:
     def template(self) -> str:
         opening, picture, closing = self.turn
         return (
-            "{{ bos_token or '' }}{% for m in messages %}" + opening + "{{ m.role }}\n{% if m.content is string %}{{ m.content }}{% else %}"
+            "{{ bos_token or '' }}{% for m in messages %}"
+            + opening
+            + "{{ m.role }}\n{% if m.content is string %}{{ m.content }}{% else %}"
             "{% for part in m.content %}{{ '" + picture + "' if part.type == 'image' else part.text }}{% endfor %}"
             "{% endif %}" + closing + "\n{% endfor %}{% if add_generation_prompt %}" + opening + "model:{% endif %}"
         )

@@ -2,7 +2,6 @@
 
 #include "inference/backends/backends.h"
 #include "inference/backends/vulkan/counters.h"
-#include "inference/convert/convert.h"
 #include "inference/convert/recode.h"
 #include "inference/formats/weight_views.h"
 #include "inference/vision/description.h"
@@ -163,7 +162,8 @@ private slots:
         const auto keepsPipelines = makeBackend(found->gpu.id, {}, 1)->allocate(1);
         const bool all = qEnvironmentVariableIsSet("DRAY_EVERY_PICTURE");
         for (const QString name : kFamilies) {
-            if (!all && (name == "qwen35" || name == "gemma4_large")) continue;
+            if (!all && (name == "qwen35" || name == "gemma3" || name == "gemma4_large"))
+                continue;  // no operation is theirs alone
             const Family family(name);
             for (const fs::path& path : {family.projector, family.checkpoint}) {
                 if (!all && path == family.checkpoint) continue;
@@ -266,6 +266,7 @@ private slots:
                 Sight::open(family.projectorWith([&](ModelSource& source) { source.weights.erase(tensor); })), tensor);
         };
         without("qwen3vl", "v.deepstack.1.fc1.weight");
+        without("qwen35", "v.blk.1.attn_qkv.bias");
         without("gemma3", "mm.soft_emb_norm.weight");
         without("gemma4_small", "v.blk.1.ffn_up.output_max");
         without("gemma4_large", "v.std_scale");
@@ -313,24 +314,11 @@ private slots:
         }
     }
 
-    void importsWhatLlamaCppWritesOrRefusesToWrite() {
-        for (const QString name : kFamilies) {
-            const Family family(name);
-            const ModelSource ours = importProjector(openCheckpoint(family.checkpoint));
-            if (name.startsWith("gemma4")) {
-                DRAY_VERIFY_ERROR(requireWritable(ours), name == "gemma4_unified" ? "gemma4uv" : "gemma4v");
-                continue;
-            }
-            requireWritable(ours);
-            const ModelSource theirs = openGgufSet(family.projector);
-            QCOMPARE(ours.weights.size(), theirs.weights.size());
-            for (const auto& [tensor, weight] : theirs.weights) {
-                const Weight& own = ours.weights.at(tensor);
-                QVERIFY2(own.shape == weight.shape && own.readFloats() == weight.readFloats(), tensor.c_str());
-            }
-            for (const auto& [key, value] : theirs.metadata.entries())
-                QVERIFY2(!key.starts_with("clip.") || key.ends_with("projection_dim") || ours.metadata.has(key),
-                         key.c_str());
+    void noneIsWrittenByAConversion() {
+        for (const char* name : kFamilies) {
+            const ModelSource projector = importProjector(openCheckpoint(dataPath("vision") / name / "checkpoint"));
+            DRAY_VERIFY_ERROR(requireWritable(projector),
+                              projector.metadata.text("clip.projector_type").value_or("?").c_str());
         }
     }
 
@@ -379,7 +367,7 @@ private slots:
             settings.projector = dataPath("vision") / projector / "mmproj.gguf";
             return Model::load(dataPath("vision") / model / "model.gguf", settings)->blindness();
         };
-        DRAY_VERIFY_CONTAINS(blindness("qwen35", "gemma3"), "for the gemma3 family");
+        DRAY_VERIFY_CONTAINS(blindness("qwen35", "gemma3"), "it is for gemma3");
         DRAY_VERIFY_CONTAINS(blindness("qwen35", "qwen3vl"), "48 wide");
         DRAY_VERIFY_CONTAINS(blindness("qwen3vl", "qwen35"), "16 wide");
     }
