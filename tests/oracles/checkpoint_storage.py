@@ -5,10 +5,11 @@ Each function takes tensors as transformers saves them. It gives those to store,
 
 from __future__ import annotations
 
+import importlib
 import re
 
 import torch
-from compressed_tensors.compressors.pack_quantized.helpers import pack_to_int32
+from transformers.integrations.mxfp4 import convert_moe_packed_tensors
 
 Tensors = dict[str, torch.Tensor]
 
@@ -52,6 +53,8 @@ def block_fp8(tensors: Tensors) -> tuple[Tensors, Tensors]:
 
 def kimi_int4(tensors: Tensors) -> tuple[Tensors, Tensors]:
     """Kimi K2.5's: the language model beside a vision tower, and its routed experts packed by compressed-tensors."""
+    # Only this family needs the package.
+    pack_to_int32 = importlib.import_module("compressed_tensors.compressors.pack_quantized.helpers").pack_to_int32
     exact = {f"language_model.{name}": tensor for name, tensor in tensors.items()}
     stored = {"vision_tower.encoder.final_layernorm.weight": torch.ones(8), "mm_projector.proj.0.bias": torch.ones(8)}
     for name, tensor in dict(exact).items():
@@ -65,4 +68,73 @@ def kimi_int4(tensors: Tensors) -> tuple[Tensors, Tensors]:
         stored[f"{name}_scale"] = scales.squeeze(-1)
         stored[f"{name}_shape"] = torch.tensor(tensor.shape, dtype=torch.int32)
         exact[name] = (levels * scales.float()).flatten(1)
+    return stored, exact
+
+
+def with_glm_draft_layer(tensors: Tensors) -> tuple[Tensors, Tensors]:
+    """A few tensors of the layer after two ordinary ones, which llama.cpp's converter keeps."""
+    tensors = tensors | {f"model.layers.2.{name}.weight": torch.ones(16) for name in ("enorm", "input_layernorm")}
+    return tensors, tensors
+
+
+def with_qwen_draft_layer(tensors: Tensors) -> tuple[Tensors, Tensors]:
+    """The same for Qwen3.5, which keeps that layer apart."""
+    tensors = tensors | {f"mtp.{name}.weight": torch.ones(16) for name in ("norm", "layers.0.input_layernorm")}
+    return tensors, tensors
+
+
+def with_unread_keys(tensors: Tensors) -> tuple[Tensors, Tensors]:
+    """Gemma 4's E models hold matrices for keys and values in the layers that read another's cache.
+
+    Gemma 4 leaves its scores unscaled, so the queries are made small. Five layers of such sharp attention would
+    otherwise magnify the rounding of an F16 cache until it hid real errors.
+    """
+    tensors = {name: tensor / 2 if "q_norm" in name else tensor for name, tensor in tensors.items()}
+    first, last = (f"model.language_model.layers.{layer}.self_attn." for layer in (1, 4))
+    names = ("k_proj.weight", "v_proj.weight", "k_norm.weight")
+    tensors = tensors | {last + name: -tensors[first + name] for name in names}
+    return tensors, tensors
+
+
+def transposed_experts(tensors: Tensors) -> tuple[Tensors, Tensors]:
+    """Qwen3-VL's: each fused matrix has a row for each input."""
+    width = len(tensors["model.language_model.norm.weight"])
+    is_transposed = tensors["model.language_model.layers.0.mlp.experts.down_proj"].shape[-1] == width
+    if not is_transposed:
+        tensors = {name: each.mT.contiguous() if ".experts." in name else each for name, each in tensors.items()}
+    return tensors, tensors
+
+
+def clamped_experts(tensors: Tensors) -> tuple[Tensors, Tensors]:
+    """gpt-oss's, with biases so large that gate and up meet their limits."""
+    factors = {"gate_up_proj_bias": 16, "down_proj": 1 / 16}
+    tensors = {name: tensor * factors.get(name.split(".")[-1], 1) for name, tensor in tensors.items()}
+    return tensors, tensors
+
+
+def mxfp4_experts(tensors: Tensors) -> tuple[Tensors, Tensors]:
+    """gpt-oss as it is published. Any bytes are valid blocks, and transformers says what they stand for."""
+    stored, exact = dict(tensors), dict(tensors)
+    for name, tensor in tensors.items():
+        if not re.search(r"\.experts\.\w+_proj$", name):
+            continue
+        experts, inputs, outputs = tensor.shape
+        blocks = torch.randint(256, (experts, outputs, inputs // 32, 16), dtype=torch.uint8)
+        scales = torch.randint(121, 124, blocks.shape[:-1], dtype=torch.uint8)
+        del stored[name]
+        stored |= {f"{name}_blocks": blocks, f"{name}_scales": scales}
+        exact[name] = convert_moe_packed_tensors(blocks, scales)
+    return stored, exact
+
+
+def tensor_fp8(tensors: Tensors) -> tuple[Tensors, Tensors]:
+    """Ministral 3's: one scale for each matrix, and one for its input."""
+    stored, exact = dict(tensors), dict(tensors)
+    for name, tensor in tensors.items():
+        if "_proj" not in name or ".layers." not in name:
+            continue
+        scale = (tensor.abs().max() / 400).bfloat16()
+        stored[name] = (tensor.float() / scale.float()).to(torch.float8_e4m3fn)
+        stored |= {f"{name}_scale_inv": scale, name.replace(".weight", ".activation_scale"): torch.tensor(0.1)}
+        exact[name] = stored[name].float() * scale.float()
     return stored, exact

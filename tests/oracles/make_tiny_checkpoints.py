@@ -4,7 +4,7 @@
     make_tiny_checkpoints.py LLAMA_CPP_SOURCE [FAMILY...]
 
 A family's folder holds one set of weights and a configuration for each variant. `converted.gguf` is the
-first variant, as llama.cpp's converter writes it; quantised checkpoints have none.
+first variant, as llama.cpp's converter writes it; most quantised checkpoints have none.
 """
 
 from __future__ import annotations
@@ -14,156 +14,21 @@ import json
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
-from checkpoint_storage import Tensors, block_fp8, fused_experts, kimi_int4, plain, with_draft_layer
+import transformers
+from checkpoint_storage import Tensors
+from everyday_families import EVERYDAY_FAMILIES
 from safetensors.torch import load_file, save_file
+from tiny_families import FAMILIES, VOCABULARY, Config, Family
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText
 
 OUTPUT = Path(__file__).parent.parent / "data/models"
-VOCABULARY = 260
 TOKENS = [(7 + 37 * i + i * i) % VOCABULARY for i in range(48)]
 KEPT_ROWS = slice(3, None, 4)
-
-Config = dict[str, Any]
-
-
-@dataclass
-class Family:
-    base: Config
-    variants: dict[str, Config]
-    store: Callable[[Tensors], tuple[Tensors, Tensors]] = plain
-
-
-SHAPE: Config = {
-    "vocab_size": VOCABULARY,
-    "hidden_size": 40,
-    "intermediate_size": 56,
-    "num_hidden_layers": 2,
-    "num_attention_heads": 4,
-    "num_key_value_heads": 2,
-    "max_position_embeddings": 256,
-    "rms_norm_eps": 1e-2,
-    "eos_token_id": 259,
-}
-LLAMA: Config = SHAPE | {"model_type": "llama", "architectures": ["LlamaForCausalLM"], "head_dim": 16}
-LLAMA3_SCALING: Config = {
-    "rope_type": "llama3",
-    "factor": 8.0,
-    "low_freq_factor": 1.0,
-    "high_freq_factor": 4.0,
-    "original_max_position_embeddings": 32,
-}
-YARN: Config = {"rope_type": "yarn", "rope_theta": 100.0, "factor": 4.0, "original_max_position_embeddings": 64}
-SMALL: Config = SHAPE | {"hidden_size": 16, "intermediate_size": 24}
-MIXTURE: Config = SMALL | {"num_local_experts": 5, "num_experts_per_tok": 2, "rope_theta": 100}
-LATENT: Config = SMALL | {
-    "num_key_value_heads": 4,
-    "q_lora_rank": 12,
-    "kv_lora_rank": 24,
-    "qk_nope_head_dim": 8,
-    "qk_rope_head_dim": 8,
-    "v_head_dim": 12,
-    "first_k_dense_replace": 1,
-    "moe_intermediate_size": 8,
-    "n_routed_experts": 12,
-    "num_experts_per_tok": 3,
-    "n_group": 4,
-    "topk_group": 2,
-    "rope_theta": 100,
-}
-V2: Config = LATENT | {"model_type": "deepseek_v2", "architectures": ["DeepseekV2ForCausalLM"], "n_shared_experts": 2}
-V3: Config = LATENT | {"model_type": "deepseek_v3", "architectures": ["DeepseekV3ForCausalLM"]}
-V3_ROUTING: Config = {
-    "scoring_func": "sigmoid",
-    "topk_method": "noaux_tc",
-    "norm_topk_prob": True,
-    "routed_scaling_factor": 2.5,
-    "n_shared_experts": 1,
-}
-FP8: Config = {"quant_method": "fp8", "fmt": "e4m3", "activation_scheme": "dynamic", "weight_block_size": [128, 128]}
-INT4_WEIGHTS: Config = {"type": "int", "num_bits": 4, "symmetric": True, "strategy": "group", "group_size": 32}
-INT4: Config = {
-    "quant_method": "compressed-tensors",
-    "format": "pack-quantized",
-    "config_groups": {"group_0": {"targets": ["Linear"], "weights": INT4_WEIGHTS}},
-}
-FEW_EXPERTS: Config = {"n_routed_experts": 4, "num_experts_per_tok": 2, "n_group": 1, "topk_group": 1}
-TWO_HEADS: Config = {"num_attention_heads": 2, "num_key_value_heads": 2}
-
-
-def deepseek_yarn(mscale: float, mscale_all_dim: float, beta_fast: float = 32) -> Config:
-    stretch = {"type": "yarn", "factor": 4, "original_max_position_embeddings": 64}
-    return {"rope_scaling": stretch | {"beta_fast": beta_fast, "mscale": mscale, "mscale_all_dim": mscale_all_dim}}
-
-
-def kimi_k25() -> Config:
-    text = V3 | V3_ROUTING | FEW_EXPERTS | TWO_HEADS | deepseek_yarn(1, 1, beta_fast=1)
-    text |= {"model_type": "kimi_k2", "hidden_size": 32, "moe_intermediate_size": 64, "quantization_config": INT4}
-    vision = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
-    return {"model_type": "kimi_k25", "tie_word_embeddings": False, "text_config": text, "vision_config": vision}
-
-
-FAMILIES = {
-    "llama": Family(
-        LLAMA,
-        {
-            "llama3-old": {"rope_theta": 500.0, "rope_scaling": LLAMA3_SCALING},
-            "llama3-new": {"rope_parameters": LLAMA3_SCALING | {"rope_theta": 500.0}},
-            "plain-old": {"rope_scaling": None},
-            "plain-new": {"rope_parameters": {"rope_type": "default", "rope_theta": 300.0}},
-            "linear": {"rope_theta": 300.0, "rope_scaling": {"type": "linear", "factor": 2.0}},
-            "yarn": {"rope_parameters": YARN | {"beta_fast": 4.0}},
-            "window": {"model_type": "mistral", "architectures": ["MistralForCausalLM"], "sliding_window": 9},
-        },
-    ),
-    "llama-tied": Family(LLAMA | {"tie_word_embeddings": True, "attention_bias": True, "mlp_bias": True}, {"bias": {}}),
-    "mixtral": Family(MIXTURE | {"model_type": "mixtral", "architectures": ["MixtralForCausalLM"]}, {"checkpoint": {}}),
-    "granite": Family(
-        MIXTURE | {"model_type": "granitemoe", "architectures": ["GraniteMoeForCausalLM"], "tie_word_embeddings": True},
-        {
-            "checkpoint": {
-                "embedding_multiplier": 3,
-                "residual_multiplier": 0.6,
-                "attention_multiplier": 0.3,
-                "logits_scaling": 1.5,
-            }
-        },
-    ),
-    "deepseek-v2": Family(
-        V2 | deepseek_yarn(0.707, 0.707) | {"q_lora_rank": None},
-        {
-            "grouped": {"topk_method": "group_limited_greedy", "routed_scaling_factor": 4.0},
-            "greedy": {"topk_method": "greedy"},
-        },
-        fused_experts,
-    ),
-    "deepseek-v3": Family(
-        V3 | {"num_nextn_predict_layers": 1},
-        {
-            "published": V3_ROUTING | deepseek_yarn(1, 1),
-            "defaults": {},
-            "half-pairs": deepseek_yarn(1.5, 0.5) | {"rope_interleave": False},
-        },
-        with_draft_layer,
-    ),
-    # Rows of 128 and 256 values fit Dray's blocks, and the others do not.
-    "deepseek-fp8": Family(
-        V3
-        | V3_ROUTING
-        | FEW_EXPERTS
-        | TWO_HEADS
-        | {"intermediate_size": 256, "moe_intermediate_size": 128, "kv_lora_rank": 128},
-        {"checkpoint": {"quantization_config": FP8}},
-        block_fp8,
-    ),
-    "kimi-k25": Family(kimi_k25(), {"checkpoint": {}}, kimi_int4),
-}
 
 
 def write_tokenizer() -> None:
@@ -180,23 +45,47 @@ def unquantised(config: Config) -> Config:
     return {key: unquantised(value) if isinstance(value, dict) else value for key, value in kept.items()}
 
 
+def is_encoders(name: str) -> bool:
+    return any(word in name for word in ("visual.", "vision", "projector."))
+
+
+def mean_of(name: str, initial: torch.Tensor) -> float:
+    if name.endswith("A_log"):
+        return -2  # so that the delta net remembers for several tokens
+    adds_one = "norm" in name and not initial.any()
+    return 0 if name.endswith("bias") or adds_one else 1
+
+
+def new_model(config: Any) -> Any:
+    if config.architectures:
+        return getattr(transformers, config.architectures[0])(config)
+    return AutoModelForCausalLM.from_config(config.get_text_config())
+
+
 def random_weights(folder: Path) -> Tensors:
-    """Norms and biases are random too, so that leaving one out shows."""
+    """Norms and biases are random too, so that leaving one out shows. One tensor stands for a whole encoder."""
     torch.manual_seed(1)
-    model = AutoModelForCausalLM.from_config(AutoConfig.from_pretrained(folder).get_text_config())
+    model = new_model(AutoConfig.from_pretrained(folder))
     for name, tensor in model.state_dict().items():
         if tensor.ndim > 1:
             tensor.normal_(0, 1.5 / tensor.shape[-1] ** 0.5)
         else:
-            tensor.normal_(0 if name.endswith("bias") else 1, 0.2)
+            tensor.normal_(mean_of(name, tensor), 0.2)
     model.to(torch.bfloat16).save_pretrained(folder / "saved")
-    return dict(load_file(folder / "saved/model.safetensors"))
+    tensors = dict(load_file(folder / "saved/model.safetensors"))
+    for name in sorted(filter(is_encoders, tensors), key=lambda name: tensors[name].numel())[1:]:
+        del tensors[name]
+    return tensors
 
 
 def logits(folder: Path) -> torch.Tensor:
     config = AutoConfig.from_pretrained(folder)
     loader = AutoModelForImageTextToText if hasattr(config, "vision_config") else AutoModelForCausalLM
-    model = loader.from_pretrained(folder, dtype=torch.float32, attn_implementation="eager")
+    model, loading = loader.from_pretrained(
+        folder, dtype=torch.float32, attn_implementation="eager", output_loading_info=True
+    )
+    if missing := [name for name in loading["missing_keys"] if not is_encoders(name)]:
+        sys.exit(f"transformers did not find {missing}.")
     # transformers fixes the epsilon of these two norms at 1e-6, where SGLang and llama.cpp take the configured one.
     for name, module in model.named_modules():
         if name.endswith("_a_layernorm"):
@@ -205,13 +94,17 @@ def logits(folder: Path) -> torch.Tensor:
         return model(torch.tensor([TOKENS])).logits[0, KEPT_ROWS].contiguous()
 
 
-def convert(llama_cpp: Path, folder: Path, output: Path) -> None:
+def convert(llama_cpp: Path, folder: Path, output: Path, flags: tuple[str, ...]) -> None:
     sys.path.insert(0, str(llama_cpp))
     converter = importlib.import_module("convert_hf_to_gguf")
-    # It recognises tokenizers by a hash, and has never seen this one.
-    importlib.import_module("conversion.base").TextModel.get_vocab_base_pre = lambda *_: "gpt-2"
-    (folder / "tokenizer_config.json").write_text('{"tokenizer_class": "PreTrainedTokenizerFast"}')
-    sys.argv = ["convert", str(folder), "--outfile", str(output), "--outtype", "bf16", "--model-name", "Tiny"]
+    # It recognises tokenizers by a hash, and has never seen this one. Some families expect their own.
+    text_model = importlib.import_module("conversion.base").TextModel
+    text_model.get_vocab_base_pre = lambda *_: "gpt-2"
+    text_model._set_vocab_glm = text_model.set_vocab
+    importlib.import_module("conversion.gemma").Gemma4Model.set_vocab = text_model.set_vocab
+    unset = dict.fromkeys(["unk_token", "eos_token", "pad_token"])  # or else Qwen's class adds its own
+    (folder / "tokenizer_config.json").write_text(json.dumps(unset | {"tokenizer_class": "PreTrainedTokenizerFast"}))
+    sys.argv = ["convert", str(folder), "--outfile", str(output), "--outtype", "bf16", "--model-name", "Tiny", *flags]
     converter.main()
 
 
@@ -231,19 +124,25 @@ def write_family(family: Family, output: Path, llama_cpp: Path) -> None:
                 save_file(stored, output / "model.safetensors", {"format": "pt"})
                 save_file(exact, folder / "model.safetensors", {"format": "pt"})
             expected[variant] = logits(folder)
-            if index == 0 and config == unquantised(config):
-                convert(llama_cpp, folder, output / "converted.gguf")
-                expected["converted"] = expected[variant].clone()
+        if family.converter_flags is not None:
+            variant, changes = next(iter(family.variants.items()))
+            config = family.base | changes
+            (folder / "config.json").write_text(json.dumps(config))
+            if config != unquantised(config):
+                shutil.copy(output / "model.safetensors", folder)
+            convert(llama_cpp, folder, output / "converted.gguf", family.converter_flags)
+            expected["converted"] = expected[variant].clone()
     save_file(expected, output / "expected.safetensors")
 
 
 def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    llama_cpp, names = Path(sys.argv[1]), sys.argv[2:] or list(FAMILIES)
+    families = FAMILIES | EVERYDAY_FAMILIES
+    llama_cpp, names = Path(sys.argv[1]), sys.argv[2:] or list(families)
     write_tokenizer()
     for name in names:
-        write_family(FAMILIES[name], OUTPUT / name, llama_cpp)
+        write_family(families[name], OUTPUT / name, llama_cpp)
 
 
 if __name__ == "__main__":

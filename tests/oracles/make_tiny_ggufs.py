@@ -18,8 +18,9 @@ from unittest.mock import patch
 import gguf
 import reference_logits
 import torch
-from make_tiny_checkpoints import KEPT_ROWS, OUTPUT, TOKENS, VOCABULARY
+from make_tiny_checkpoints import KEPT_ROWS, OUTPUT, TOKENS
 from safetensors.torch import save_file
+from tiny_families import VOCABULARY
 
 Keys = dict[str, Any]
 Tensors = dict[str, torch.Tensor]

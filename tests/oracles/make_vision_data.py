@@ -20,9 +20,10 @@ from typing import Any
 import numpy as np
 import torch
 from checkpoint_storage import Tensors
-from make_tiny_checkpoints import FEW_EXPERTS, LLAMA, TWO_HEADS, V3, V3_ROUTING, Config, random_weights
+from make_tiny_checkpoints import random_weights
 from PIL import Image
 from safetensors.torch import load_file, save_file
+from tiny_families import FEW_EXPERTS, LLAMA, TWO_HEADS, V3, V3_ROUTING, Config
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import AutoTokenizer, Kimi_K25ImageProcessor, Kimi_K25Processor, Kimi_K25VideoProcessor
 from transformers.image_utils import SizeDict

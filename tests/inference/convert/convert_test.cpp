@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <QRegularExpression>
 #include <cstring>
 
 #include "inference/convert/gguf_writer.h"
@@ -89,6 +90,12 @@ private slots:
         QFETCH(const QString, family);
         QFETCH(const QString, variant);
         const Job job(family.toStdString(), variant.toStdString());
+        const QRegularExpression refused("^(gemma|gpt-oss|glm4moe|mistral3|qwen35|qwen3vl|qwen3moe/defaults)");
+        if (refused.match(family + "/" + variant).hasMatch()) {
+            DRAY_VERIFY_ERROR(job.convert(), architectureNameOf(importModel(job.source.path())));
+            QVERIFY(fs::is_empty(job.target.path()));
+            return;
+        }
         // Only F32 holds FP8 times its scales exactly.
         job.convert({.type = family.contains("fp8") ? std::optional(Format::F32) : std::nullopt, .threads = 2});
         DRAY_VERIFY_BELOW(largestDifference(logitsOf(job.output), logitsOf(job.source.path())), 1e-4);
@@ -102,6 +109,28 @@ private slots:
         }
         for (const auto& [name, weight] : file.weights) {
             QVERIFY2(name.find("gate_up") == std::string::npos && name.find("kv_b") == std::string::npos, name.c_str());
+        }
+    }
+
+    void writesWhatLlamaCppsConverterDoes() {
+        for (const char* family : {"qwen2", "qwen3", "qwen3moe", "glm-flash"}) {
+            const Job job(family, "published");
+            job.convert();
+            const ModelSource ours = openModel(job.output);
+            ModelSource theirs = openModel(dataPath("models") / family / "converted.gguf");
+            std::erase_if(theirs.weights,
+                          [](const auto& entry) { return entry.first.starts_with("blk.2."); });  // a draft
+            QCOMPARE(ours.weights.size(), theirs.weights.size());
+            for (const auto& [name, weight] : theirs.weights) {
+                QCOMPARE(ours.weights.at(name).shape, weight.shape);
+                QVERIFY2(ours.weights.at(name).readFloats() == weight.readFloats(), name.c_str());
+            }
+            for (const auto& [key, value] : theirs.metadata.entries()) {
+                if (!key.starts_with(architectureNameOf(theirs)) || key.ends_with("block_count") ||
+                    key.ends_with("predict_layers"))
+                    continue;
+                QVERIFY2(ours.metadata.has(key) && *ours.metadata.find(key) == value, key.c_str());
+            }
         }
     }
 

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include <QScopeGuard>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "inference/core/error.h"
@@ -85,6 +86,23 @@ std::string sliceFile(int number, int rank) {
     return fmt::format("pytorch_model-{:05}-TP-{:03}.safetensors", number, rank);
 }
 
+// A family's GGUF file as llama.cpp's converter writes it, with some of its architecture's keys changed.
+ModelSource converted(const std::string& family,
+                      const std::vector<std::pair<std::string, Metadata::Value>>& keys = {}) {
+    ModelSource source = openModel(dataPath("models") / family / "converted.gguf");
+    for (const auto& [key, value] : keys) source.metadata.set(architectureNameOf(source) + "." + key, value);
+    return importModel(source);
+}
+
+template <typename Op>
+std::vector<Op> operationsOf(const Graph& graph) {
+    std::vector<Op> found;
+    for (const Node& node : graph.nodes()) {
+        if (const auto* operation = std::get_if<Op>(&node.operation)) found.push_back(*operation);
+    }
+    return found;
+}
+
 constexpr const char* kKimiExpert = "language_model.model.layers.1.mlp.experts.2.up_proj.";
 
 }  // namespace
@@ -158,6 +176,128 @@ private slots:
         }
     }
 
+    void noTensorOfTheEverydayModelsCanGoUnnoticed() {
+        for (const char* family :
+             {"qwen2", "qwen35moe", "gemma3-text", "gemma4-moe", "gpt-oss", "gpt-oss-mxfp4", "glm4moe"}) {
+            const Checkpoint checkpoint(family, "published");
+            const ModelSource whole = openModel(checkpoint.path);
+            for (const std::string& name : namesOf(whole)) {
+                if (name.starts_with("mtp.") || name.starts_with("model.visual.") ||
+                    name.starts_with("model.layers.2."))
+                    continue;
+                ModelSource source = whole;
+                source.weights.erase(name);
+                DRAY_VERIFY_ERROR(describeModel(importModel(source)), "lacks the tensor");
+            }
+        }
+    }
+
+    void namesWhatTheEverydayModelsCannotDo() {
+        const auto describe = [](const char* family, const std::string& key, const json& value) {
+            Checkpoint(family, "published").configure(key, value).describe();
+        };
+        DRAY_VERIFY_ERROR(describe("qwen2", "/use_sliding_window", true), "use_sliding_window");
+        DRAY_VERIFY_ERROR(describe("qwen35", "/text_config/layer_types/1", "mamba"), "mamba");
+        DRAY_VERIFY_ERROR(describe("qwen35", "/text_config/num_hidden_layers", 5), "4 layer_types");
+        DRAY_VERIFY_ERROR(describe("qwen35", "/text_config/linear_conv_kernel_dim", 9), "9 taps");
+        DRAY_VERIFY_ERROR(describe("qwen35", "/text_config/linear_num_key_heads", 3), "3 heads of keys");
+        DRAY_VERIFY_ERROR(describe("gemma3-text", "/use_bidirectional_attention", true), "not a model to chat with");
+        DRAY_VERIFY_ERROR(describe("gemma3-text", "/hidden_activation", "relu"), "relu");
+        DRAY_VERIFY_ERROR(describe("gemma4-e", "/text_config/per_layer_config", {{"1", {{"sliding_window", 4}}}}),
+                          "1.sliding_window");
+        DRAY_VERIFY_ERROR(describe("gpt-oss", "/swiglu_limit", 10), "swiglu_limit");
+        DRAY_VERIFY_ERROR(describe("mistral3", "/text_config/model_type", "mistral4"), "mistral4");
+
+        using List = std::vector<int64_t>;
+        DRAY_VERIFY_ERROR(describeModel(converted("gemma4-e", {{"attention.shared_kv_layers", 4}})), "without a cache");
+        DRAY_VERIFY_ERROR(describeModel(converted("gemma4-e", {{"feed_forward_length", List{8}}})),
+                          "no entry for layer 1");
+        DRAY_VERIFY_ERROR(describeModel(converted("qwen3", {{"attention.key_length", List{8, 16}}})),
+                          "differs between layers");
+        DRAY_VERIFY_ERROR(describeModel(converted("qwen3", {{"pooling_type", 3}})), "not a model to chat with");
+        DRAY_VERIFY_ERROR(describeModel(converted("qwen3vl", {{"rope.dimension_sections", List{4}}})), "three axes");
+    }
+
+    void readsCountsLayerByLayer() {
+        const auto routes = operationsOf<op::Route>(
+            describeModel(converted("qwen3moe", {{"expert_used_count", std::vector<int64_t>{3, 1}}})));
+        QCOMPARE(routes.at(0).used, 3);
+        QCOMPARE(routes.at(1).used, 1);
+    }
+
+    void addsSeparateBiasesToAJoinedMatrix() {
+        ModelSource source = converted("qwen2");
+        Weight joined = source.weights.extract("blk.0.attn_q.weight").mapped();
+        for (const char* name : {"blk.0.attn_k.weight", "blk.0.attn_v.weight"}) {
+            const Weight part = source.weights.extract(name).mapped();
+            joined.shape[1] += part.shape[1];
+            joined.extents.push_back(part.extents.at(0));
+        }
+        source.weights["blk.0.attn_qkv.weight"] = joined;
+        const Graph graph = describeModel(source);
+        std::string sums;
+        for (const Node& node : graph.nodes()) {
+            if (const auto* adjust = std::get_if<op::Adjust>(&node.operation)) {
+                sums += fmt::format("{} at {}; ", graph.weights()[adjust->bias.value_or(0)].weight.name,
+                                    node.inputs[0].offset);
+            }
+        }
+        QCOMPARE(sums, "blk.0.attn_q.bias at 0; blk.0.attn_k.bias at 16; blk.0.attn_v.bias at 24; ");
+    }
+
+    // Large matrices are loaded in pieces, which the tiny ones never need.
+    void rearrangedWeightsCanBeReadFromAnyRow() {
+        for (const char* family : {"gpt-oss", "gpt-oss-mxfp4", "qwen3vlmoe", "qwen35"}) {
+            const Graph graph = Checkpoint(family, "published").describe();
+            for (const GraphWeight& used : graph.weights()) {
+                const Weight& weight = used.weight;
+                Floats pieces;
+                for (int64_t row = 0; row < weight.rows(); row += 5) {
+                    const Floats piece = weight.readFloats(row, std::min<int64_t>(5, weight.rows() - row));
+                    pieces.insert(pieces.end(), piece.begin(), piece.end());
+                }
+                QVERIFY2(pieces == weight.readFloats(), weight.name.c_str());
+            }
+        }
+    }
+
+    void describesFromHeadersAlone() {
+        for (const auto& family : fs::directory_iterator(dataPath("models"))) {
+            if (!family.is_directory() || !fs::exists(family.path() / "converted.gguf")) continue;
+            ModelSource source = openModel(family.path() / "converted.gguf");
+            int reads = 0;
+            for (auto& [name, weight] : source.weights)
+                weight.assemble = [&reads](int64_t, std::span<std::byte>) { ++reads; };
+            describeModel(importModel(source));
+            QCOMPARE(reads, 0);
+        }
+    }
+
+    void saysWhichLayersLetAPictureSeeItself() {
+        for (const auto& [family, expected] : {std::pair{"gemma3", "111111"},
+                                               {"gemma4-e", "00000"},
+                                               {"gemma4-moe", "10"},
+                                               {"gemma4-unified", "10"},
+                                               {"qwen3vl", "00"}}) {
+            for (const Graph& graph : {describeModel(converted(family)), Checkpoint(family, "published").describe()}) {
+                std::string marks;
+                for (const op::Attention& attention : operationsOf<op::Attention>(graph))
+                    marks += attention.scoring.seesAhead ? '1' : '0';
+                QCOMPARE(marks, expected);
+            }
+        }
+    }
+
+    void restoresGptOsssRampAndGemma3sScale() {
+        TinyModel old = tinyLlama();
+        old.keys.set("general.architecture", "gpt-oss");
+        const Folder folder;
+        QCOMPARE(importModel(old.write(folder / "m.gguf")).metadata.flag("gpt-oss.rope.scaling.yarn_truncate"), false);
+        const ModelSource large =
+            converted("gemma3", {{"block_count", 62}, {"embedding_length", 5376}, {"attention.head_count", 32}});
+        QCOMPARE(large.metadata.number("gemma3.attention.scale").value_or(0), 1 / std::sqrt(168.0));
+    }
+
     void namesTensorsThatTheConfigurationDoesNotExplain() {
         const auto v3 = [](const std::string& key, const json& value) {
             Checkpoint("deepseek-v3", "published").configure(key, value).describe();
@@ -177,8 +317,8 @@ private slots:
             Checkpoint("deepseek-fp8").configure("/quantization_config/" + key, value).describe();
         };
         DRAY_VERIFY_ERROR(fp8("quant_method", "awq"), "quantised with awq");
-        DRAY_VERIFY_ERROR(fp8("weight_block_size", nullptr), "fp8 without block scales");
-        DRAY_VERIFY_ERROR(fp8("weight_block_size", {0, 128}), "fp8 without block scales");
+        DRAY_VERIFY_ERROR(fp8("weight_block_size", nullptr), "weight_scale_inv has the shape");
+        DRAY_VERIFY_ERROR(fp8("weight_block_size", {0, 128}), "fp8 in blocks of [0, 128]");
         DRAY_VERIFY_ERROR(fp8("weight_block_size", {64, 64}), "weight_scale_inv has the shape");
 
         const auto int4 = [](const std::string& key, const json& value) {
@@ -242,8 +382,14 @@ private slots:
         const std::vector<json> values = {0,         -1,    1,   2,    7,      64,      4096,         1 << 24,
                                           INT64_MAX, 1e300, 0.5, true, "yarn", nullptr, json::array()};
         QVERIFY(holds([&] {
-            const Checkpoint checkpoint(
-                *rc::gen::element<std::string>("deepseek-fp8", "kimi-k25", "grok", "granite", "mixtral"));
+            const Checkpoint checkpoint =
+                *rc::gen::arbitrary<bool>()
+                    ? Checkpoint(
+                          *rc::gen::element<std::string>("deepseek-fp8", "kimi-k25", "grok", "granite", "mixtral"))
+                    : Checkpoint(
+                          *rc::gen::element<std::string>("qwen35moe", "qwen3vlmoe", "gemma3", "gemma4-e", "gemma4-moe",
+                                                         "gpt-oss", "gpt-oss-mxfp4", "mistral3", "glm4moe"),
+                          "published");
             const json flat = json::parse(readFile(checkpoint.path / "config.json")).flatten();
             for (int change = 0; change < 2; ++change) {
                 const auto at = *rc::gen::resize(100, rc::gen::inRange<std::ptrdiff_t>(0, std::ssize(flat)));

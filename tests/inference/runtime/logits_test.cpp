@@ -66,6 +66,10 @@ struct Trial {
 constexpr double kExact = 1e-4;
 constexpr double kClearMiss = 100 * kExact;
 
+bool hasIntegerWeights(const QString& name) {
+    return name == "deepseek2/quantised" || name == "kimi-k25/checkpoint" || name.startsWith("gpt-oss-mxfp4/");
+}
+
 // The mean KL divergence from the oracle, over its likeliest tokens and one bucket for the rest.
 double divergence(const Floats& logits, size_t positions, const Floats& ids, const Floats& logProbabilities) {
     const size_t width = logits.size() / positions;
@@ -114,7 +118,7 @@ private slots:
             {"reference"}, {"cpu"}, {"reference", "cpu"}, {"cpu", "reference"}};
         // The CPU backend keeps its cache in F16, which has 11 bits, and these logits reach about 6. For integer
         // weights it rounds each input to 8 bits, which can even change a position's experts: there the median counts.
-        const bool inIntegers = name == "deepseek2/quantised" || name == "kimi-k25/checkpoint";
+        const bool inIntegers = hasIntegerWeights(name);
         for (const auto& devices : setups) {
             const auto model = trial.load(devices);
             for (const size_t batch : {1, 5, 48}) {
@@ -172,6 +176,44 @@ private slots:
                        {"rope.scaling.type", "yarn"}});
         }
         add("grok/grok1", {{"attn_logit_softcapping", "0"}, {"embedding_scale", "1"}, {"logit_scale", "1"}});
+        add("qwen2/converted", {{"rope.scaling.type", "none"}});
+        add("qwen3moe/converted", {{"expert_weights_norm", "false"}});
+        add("qwen3moe/defaults", {{"expert_weights_norm", "true"}});
+        add("qwen3vl/defaults", {{"rope.freq_base", "10000"}});
+        add("qwen35/published", {{"ssm.keys_take_turns", "true"}, {"rope.dimension_count", "16"}});
+        add("qwen35moe/converted", {{"ssm.keys_take_turns", "false"}, {"expert_used_count", "1"}});
+        for (const char* name : {"gemma3/converted", "gemma3/new"}) {
+            add(name, {{"attention.sliding_window", "10"},
+                       {"attention.sliding_window_pattern", "3"},
+                       {"attention.scale", "0.5"},
+                       {"rope.scaling.type", "none"},
+                       {"rope.freq_base_swa", "1000000"}});
+        }
+        add("gemma3-text/published", {{"final_logit_softcapping", "0"}});
+        for (const char* name : {"gemma4-e/published", "gemma4-e/converted", "gemma4-unified/converted"}) {
+            add(name, {{"attention.sliding_window", "10"},
+                       {"rope.freq_base", "50"},
+                       {"rope.freq_base_swa", "200"},
+                       {"final_logit_softcapping", "0"}});
+        }
+        add("gemma4-e/converted", {{"attention.shared_kv_layers", "3"}});
+        add("gemma4-moe/converted", {{"expert_used_count", "1"}});
+        for (const char* name : {"gpt-oss/published", "gpt-oss/converted"}) {
+            add(name, {{"attention.sliding_window", "10"},
+                       {"attention.sliding_window_pattern", "3"},
+                       {"rope.scaling.yarn_truncate", "true"},
+                       {"rope.scaling.yarn_attn_factor", "1"}});
+        }
+        for (const char* name : {"mistral3/published", "mistral3/converted"}) {
+            add(name, {{"attention.temperature_scale", "0"},
+                       {"rope.scaling.yarn_attn_factor", "1.2773"},
+                       {"rope.scaling.yarn_beta_slow", "1"}});
+        }
+        add("glm4moe/converted", {{"rope.dimension_count", "8"},
+                                  {"expert_gating_func", "1"},
+                                  {"expert_weights_norm", "false"},
+                                  {"expert_weights_scale", "1"}});
+        add("glm-flash/converted", {{"expert_gating_func", "1"}, {"expert_weights_scale", "1"}});
     }
 
     // The oracles' models would be worthless if they passed with a feature left out.
@@ -184,10 +226,73 @@ private slots:
         DRAY_VERIFY_BELOW(kClearMiss, trial.referenceError());
     }
 
-    void theRoutersBiasCounts() {
-        const Trial trial("deepseek-v3/published");
-        zeroTensor(trial.path / "model.safetensors", "model.layers.1.mlp.gate.e_score_correction_bias");
+    void everyUnusualTensorCounts_data() {
+        QTest::addColumn<QString>("name");
+        QTest::addColumn<QString>("tensor");
+        const auto add = [](const char* name, const QString& prefix, const QStringList& tensors) {
+            for (const QString& tensor : tensors)
+                QTest::addRow("%s %s", name, qPrintable(tensor)) << name << prefix + tensor;
+        };
+        for (const char* name : {"deepseek-v3/published", "glm4moe/published", "glm-flash/published"}) {
+            add(name, "model.layers.1.", {"mlp.gate.e_score_correction_bias"});
+        }
+        add("qwen2/published", "model.layers.0.self_attn.", {"q_proj.bias", "k_proj.bias", "v_proj.bias"});
+        add("gpt-oss/published", "model.layers.0.",
+            {"self_attn.sinks", "mlp.router.bias", "mlp.experts.gate_up_proj_bias", "mlp.experts.down_proj_bias"});
+        add("qwen35moe/published", "model.language_model.layers.0.",
+            {"linear_attn.A_log", "linear_attn.dt_bias", "linear_attn.in_proj_b.weight",
+             "mlp.shared_expert_gate.weight"});
+        add("gemma4-e/published", "model.language_model.",
+            {"embed_tokens_per_layer.weight", "per_layer_model_projection.weight"});
+        add("gemma4-moe/published", "model.language_model.layers.0.router.", {"scale", "per_expert_scale"});
+    }
+
+    void everyUnusualTensorCounts() {
+        QFETCH(const QString, name);
+        QFETCH(const QString, tensor);
+        const Trial trial(name);
+        zeroTensor(trial.path / "model.safetensors", tensor.toStdString());
         DRAY_VERIFY_BELOW(kClearMiss, trial.referenceError());
+    }
+
+    void anEditedTurnIsAFreshStart_data() {
+        QTest::addColumn<QString>("name");
+        QTest::addColumn<bool>("forgets");
+        for (const char* family :
+             {"qwen2", "qwen3", "qwen3moe", "qwen3vl", "qwen3vlmoe", "mistral3", "glm4moe", "glm-flash"}) {
+            QTest::newRow(family) << QString(family) + "/converted" << false;
+        }
+        for (const char* family :
+             {"qwen35", "qwen35moe", "gemma3", "gemma4-e", "gemma4-moe", "gemma4-unified", "gpt-oss"}) {
+            QTest::newRow(family) << QString(family) + "/converted" << true;
+        }
+    }
+
+    // The oracle's tokens are the edit of a conversation that went on otherwise: where the model forgets, for so long
+    // that its windows' rings have come round.
+    void anEditedTurnIsAFreshStart() {
+        QFETCH(const QString, name);
+        QFETCH(const bool, forgets);
+        constexpr size_t kTurn = 30;
+        constexpr size_t kEdit = 36;
+        const Trial trial(name);
+        std::vector<Token> original(trial.tokens.begin(), trial.tokens.begin() + kEdit);
+        while (original.size() < (forgets ? 620 : 60))
+            original.push_back(static_cast<Token>(original.size() * 11 % 256));
+        for (const auto& [device, bound] : {std::pair{"reference", kExact}, {"cpu", 2e-2}}) {
+            const auto model = Model::load(trial.path, {.plan = {.devices = {device}, .context = 640, .threads = 1}});
+            const auto fresh = std::span(trial.expected).last(model->vocabularySize());
+            for (const bool saves : {false, true}) {
+                Sequence sequence(model);
+                sequence.append(std::span(original).first(kTurn));
+                if (saves) sequence.keepCheckpoint();
+                sequence.append(std::span(original).subspan(kTurn));
+                const size_t kept = sequence.keepPrefixOf(trial.tokens);
+                QCOMPARE(kept, !forgets ? kEdit : saves ? kTurn : 0);
+                DRAY_VERIFY_BELOW(largestDifference(sequence.append(std::span(trial.tokens).subspan(kept)), fresh),
+                                  bound);
+            }
+        }
     }
 
     void realModel_data() {
