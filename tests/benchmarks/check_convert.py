@@ -91,7 +91,8 @@ def main() -> None:
                 print(f"{checkpoint.name}: {compare(args, checkpoint, Path(scratch))}", flush=True)
             except RuntimeError as error:
                 print(f"{checkpoint.name}: {error}", flush=True)
-                failed = True
+                # Among the tests' models are some that Dray runs and does not convert.
+                failed |= bool(args.checkpoints) or "Run the checkpoint itself" not in str(error)
     sys.exit(1 if failed else 0)
 
 
