@@ -36,25 +36,27 @@ inline bool roundsToHalves(Format format) {
     return device.name == "cooperative" && format != Format::F32;
 }
 
-// The largest, over these sizes of batch.
+// Each pipeline costs lavapipe about a second, so there a test keeps to a few cases unless it is told.
+inline bool triesEveryCase() {
+    QFETCH_GLOBAL(const Device, device);
+    return !device.make || qEnvironmentVariableIsSet("DRAY_EVERY_TYPE");
+}
+
+// The largest, over these sizes of batch. Small ones are slow on lavapipe, so there they only end a long sequence.
 inline double errorOf(const Rig& rig, Value output, const std::vector<int>& batches) {
     QFETCH_GLOBAL(const Device, device);
     const Floats expected = rig.reference(output);
     double worst = 0;
-    for (const int batch : batches)
-        worst = std::max(worst, largestDifference(rig.run(output, device, batch), expected));
+    for (const int batch : batches) {
+        const int hurried = rig.tokens() > 256 && !triesEveryCase() ? rig.tokens() - 40 * batch : 0;
+        worst = std::max(worst, largestDifference(rig.run(output, device, batch, hurried), expected));
+    }
     return worst;
 }
 
 inline double errorOver(const Rig& rig, Value output, const std::vector<Feed>& feeds) {
     QFETCH_GLOBAL(const Device, device);
     return largestDifference(rig.follow(output, device, feeds), rig.reference(output, feeds));
-}
-
-// Each pipeline costs lavapipe about a second, so there a test keeps to a few cases unless it is told.
-inline bool triesEveryCase() {
-    QFETCH_GLOBAL(const Device, device);
-    return !device.make || qEnvironmentVariableIsSet("DRAY_EVERY_TYPE");
 }
 
 }  // namespace dray::test

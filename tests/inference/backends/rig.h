@@ -37,6 +37,7 @@ public:
     Graph graph;
     CacheType cacheType = CacheType::F16;
 
+    int tokens() const { return tokens_; }
     WeightId weight(const TinyTensor& tensor, GraphWeight::Role role = GraphWeight::Role::Matrix) {
         const auto path = TinyModel{{}, {tensor}}.write(folder_ / std::to_string(graph.weights().size()));
         return graph.addWeight(readGguf(path).weights[0], tensor.shape.size() == 1 ? GraphWeight::Role::Vector : role);
@@ -71,10 +72,13 @@ public:
     }
 
     // The value's rows for the tokens 0, 1, 2..., fed `batch` at a time.
-    Floats run(Value output, const Device& device, int batch) const {
-        batch = std::min(batch, device.mostRows);
+    // The first `hurried` of them go in batches of 256.
+    Floats run(Value output, const Device& device, int batch, int hurried = 0) const {
         std::vector<Feed> feeds;
-        for (int first = 0; first < tokens_; first += batch) feeds.push_back({first, std::min(batch, tokens_ - first)});
+        for (int first = 0; first < tokens_; first += feeds.back().count) {
+            const int count = first < hurried ? std::min(256, hurried - first) : batch;
+            feeds.push_back({first, std::min({count, device.mostRows, tokens_ - first})});
+        }
         return follow(output, device, feeds);
     }
     // The rows that these want, all from one sequence's state.

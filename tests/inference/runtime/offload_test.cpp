@@ -31,9 +31,11 @@ constexpr int kHost = 2;  // after two GPUs
 Placement placementOf(Setup setup, const Graph& graph, const Backend& host) {
     // With these rates, the GPU is worth sending most experts to, and the processor keeps the thinnest.
     const Rates gpu{1e12, 3e9, 1e11};
-    Placement placement{.context = 128, .span = 40, .host = kHost, .rates = {gpu, gpu, {1e12, 1e9}}};
+    Placement placement{.context = 128, .host = kHost, .rates = {gpu, gpu, {1e12, 1e9}}};
+    int cut = graph.stageCount() / 2;
+    while (graph.clingsToPrevious(cut)) --cut;
     for (int stage = 0; stage < graph.stageCount(); ++stage) {
-        const bool early = stage < graph.stageCount() / 2;
+        const bool early = stage < cut;
         const bool onHost = setup == Setup::Cpu || (setup == Setup::Partly && early);
         const int device =
             placement.deviceOfStage.emplace_back(onHost ? kHost : setup == Setup::Split && stage > 0 && early);
@@ -53,23 +55,30 @@ std::vector<Token> someTokens(int count) {
 }
 
 // A prompt whose first span wants no logits, then a reply, then a few tokens at once.
+struct Script {
+    std::vector<Token> tokens = someTokens(128);
+    // How many tokens each has, and how many of those want logits.
+    std::vector<std::pair<int, int>> spans{{33, 0}, {40, 35}, {1, 1}, {1, 1}, {1, 1}, {1, 1}, {5, 2}};
+};
+
 struct Run {
-    Run(Setup setup, const Graph& graph, const MakeGpu& makeGpu) {
+    Run(Setup setup, const Graph& graph, const MakeGpu& makeGpu, const Script& script = {}) {
         Backends backends;
         backends.push_back(makeGpu());
         backends.push_back(makeGpu());
         backends.push_back(makeBackend("cpu", probeMachine(), 2));
-        const Placement placement = placementOf(setup, graph, *backends[kHost]);
+        Placement placement = placementOf(setup, graph, *backends[kHost]);
+        placement.span = std::ranges::max(script.spans).first;
         Executor executor(graph, placement, std::move(backends), {});
         SequenceState state = executor.newState();
-        const std::vector<Token> tokens = someTokens(placement.context);
         int done = 0;
-        for (const auto& [count, wanted] : {std::pair(33, 0), {40, 35}, {1, 1}, {1, 1}, {1, 1}, {1, 1}, {5, 2}}) {
+        for (const auto& [count, wanted] : script.spans) {
             executor.run(
-                {std::span(tokens).subspan(done, count), done, wanted}, state, {},
+                {std::span(script.tokens).subspan(done, count), done, wanted}, state, {},
                 [&](std::span<const float> row) { logits.emplace_back(row.begin(), row.end()); },
                 [](int /*stages*/) {});
             done += count;
+            for (int position = done - wanted; position < done; ++position) positions.push_back(position);
         }
         use = executor.expertUse();
     }
@@ -84,7 +93,20 @@ struct Run {
         return all;
     }
 
+    // Likewise. The oracle keeps every fourth position.
+    std::vector<double> differencesFromOracle(std::span<const float> expected) const {
+        std::vector<double> all;
+        for (size_t row = 0; row < logits.size(); ++row) {
+            const size_t width = logits[row].size();
+            if (positions[row] % 4 != 3) continue;
+            all.push_back(largestDifference(logits[row], expected.subspan(positions[row] / 4 * width, width)));
+        }
+        std::ranges::sort(all);
+        return all;
+    }
+
     std::vector<Floats> logits;
+    std::vector<int> positions;  // of those
     ExpertUse use;
 };
 
@@ -172,6 +194,63 @@ private slots:
             QCOMPARE(run.use.cached > 0 && run.use.onCpu > 0, setup >= Setup::Cached);
             QCOMPARE(run.use.streamed > 0, setup >= Setup::Streamed);
         }
+    }
+
+    void familiesOnLavapipe_data() {
+        QTest::addColumn<QString>("family");
+        QTest::addColumn<QString>("variant");
+        if (!qEnvironmentVariableIsSet("DRAY_EVERY_TYPE")) {
+            for (const char* family : {"qwen35moe", "gemma4-e", "gpt-oss"})
+                QTest::addRow("%s/converted", family) << family << "converted";
+            return;
+        }
+        for (const auto& folder : std::filesystem::directory_iterator(dataPath("models"))) {
+            if (!folder.is_directory()) continue;
+            const std::string family = folder.path().filename();
+            for (const auto& [variant, logits] : readTensors(folder.path() / "expected.safetensors")) {
+                if (variant == "tokens" || variant.find('+') != std::string::npos) continue;
+                QTest::addRow("%s/%s", family.c_str(), variant.c_str()) << family.c_str() << variant.c_str();
+            }
+        }
+    }
+
+    // Against transformers, within the bounds that the test `logits` sets for the CPU.
+    void familiesOnLavapipe() {
+        DRAY_REQUIRE_SOFTWARE_GPU();
+        QFETCH(const QString, family);
+        QFETCH(const QString, variant);
+        const std::string id = softwareGpu("validate,reverse")->gpu.id;
+        const MakeGpu makeGpu = [&] { return makeBackend(id, {}, 1); };
+        const std::unique_ptr<Buffer> keepsPipelines = makeGpu()->allocate(1);
+        const Folder folder;
+        const auto path = tinyModelPath(family.toStdString(), variant.toStdString(), folder);
+        const Graph graph = describeModel(importModel(path));
+        auto oracle = readTensors(dataPath("models") / family.toStdString() / "expected.safetensors");
+        const Floats& expected = oracle.at(variant.toStdString());
+        const Script script{{oracle["tokens"].begin(), oracle["tokens"].end()},
+                            {{6, 0}, {21, 18}, {1, 1}, {1, 1}, {3, 1}, {2, 2}, {1, 1}, {1, 1}, {12, 1}}};
+        const bool inIntegers = std::ranges::any_of(graph.weights(), [](const GraphWeight& each) {
+            return infoOf(each.weight.format).blockValues > 1 && each.weight.format != Format::F8_BLOCK;
+        });
+        for (const Setup setup : {Setup::Whole, Setup::Partly, Setup::ExpertsInRam, Setup::Cached, Setup::Split}) {
+            const std::vector<double> differences = Run(setup, graph, makeGpu, script).differencesFromOracle(expected);
+            QCOMPARE(differences.size(), 8);
+            DRAY_VERIFY_BELOW(inIntegers ? differences[4] : differences.back(), inIntegers ? 0.2 : 2e-2);
+        }
+        const auto forgets = [](const Cache& cache) { return cache.recurrent || cache.window > 0; };
+        if (inIntegers || std::ranges::none_of(graph.caches(), forgets)) return;
+
+        // An edit, after so many tokens that rings have come round, goes on from what was read out of the GPU.
+        constexpr int kTurn = 30;
+        const auto model = Model::load(path, {.plan = {.devices = {id}, .context = 640}});
+        Sequence sequence(model);
+        sequence.append(std::span(script.tokens).first(kTurn));
+        sequence.keepCheckpoint();
+        sequence.append(someTokens(600));
+        sequence.rewind(kTurn);
+        QCOMPARE(sequence.tokens().size(), kTurn);
+        const std::span<const float> edited = sequence.append(std::span(script.tokens).subspan(kTurn));
+        DRAY_VERIFY_BELOW(largestDifference(edited, std::span(expected).last(edited.size())), 2e-2);
     }
 
     void theSameTokensFindTheSameExperts() {
