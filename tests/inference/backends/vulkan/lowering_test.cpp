@@ -113,20 +113,23 @@ class LoweringTest : public QObject {
 private slots:
     // The figures of docs/vulkan.md. The first layer of Gemma 4 also makes the embeddings of all.
     void aTokenTakesFewDispatches() {
-        for (const auto& [graph, most] : {std::pair{llama3(), 9U},
-                                          {deepSeekV3(), 18U},
-                                          {tiny("qwen3"), 9U},
-                                          {tiny("qwen35moe"), 15U},
-                                          {tiny("gemma4-e"), 16U},
-                                          {tiny("gpt-oss"), 11U}}) {
+        struct Limits {
+            Graph graph;
+            size_t dispatches;
+            size_t barriers;
+            int firstStage = 1;
+        };
+        for (const auto& [graph, mostDispatches, mostBarriers, firstStage] : {Limits{llama3(), 9, 9},
+                                                                              {deepSeekV3(), 18, 17},
+                                                                              {tiny("qwen3"), 9, 9},
+                                                                              {tiny("qwen35moe"), 15, 13},
+                                                                              {tiny("gemma4-e"), 16, 16, 2},
+                                                                              {tiny("gpt-oss"), 11, 11}}) {
             for (const Variant variant : {Variant::Plain, Variant::Dot, Variant::Cooperative}) {
-                for (int stage = 2; stage < graph.headStage(); ++stage) {
-                    const Segment layer{&graph, graph.nodesOf(stage), 512};
-                    const size_t count = lower(deviceWith(variant), layer, {}).dispatches.size();
-                    if (variant == Variant::Dot)
-                        fmt::print("COUNT {} {} {}\n", most, count,
-                                   wavesOf(lower(deviceWith(variant), layer, {}).dispatches).size());
-                    QVERIFY2(count <= most + 3, qPrintable(QString("%1, not %2").arg(count).arg(most)));
+                for (int stage = firstStage; stage < graph.headStage(); ++stage) {
+                    const Lowered layer = lower(deviceWith(variant), {&graph, graph.nodesOf(stage), 512}, {});
+                    DRAY_VERIFY_BELOW(static_cast<double>(layer.dispatches.size()), mostDispatches + 1);
+                    DRAY_VERIFY_BELOW(static_cast<double>(wavesOf(layer.dispatches).size()), mostBarriers + 1);
                 }
             }
         }
