@@ -8,6 +8,7 @@
 #include "inference/backends/vulkan/shaders.h"
 #include "inference/core/error.h"
 #include "inference/models/architecture.h"
+#include "tests/support/numbers.h"
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 
