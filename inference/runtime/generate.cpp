@@ -24,11 +24,13 @@ std::vector<Token> tokensOfBeginning(const Tokenizer& tokenizer, const ReplyForm
 }
 
 // A recurrent state or a window cannot be wound back, so it is saved where a later prompt is likely to part.
-std::vector<size_t> checkpointsAfter(size_t held, const Prompt& prompt) {
+std::vector<size_t> checkpointsAfter(size_t held, const Prompt& prompt, const GenerationSettings& settings) {
     std::vector<size_t> counts;
     for (const size_t parting : prompt.partings) {
         if (parting >= held) counts.push_back(parting - held);
     }
+    // Only an aside, such as a title, is hurried from the start. Its second copy could push out the conversation's.
+    if (settings.answerNow.stop_requested() && counts.size() > 1) counts.pop_back();
     return counts;
 }
 
@@ -45,7 +47,8 @@ StopReason run(Sequence& sequence, const Prompt& whole, const GenerationSettings
     const size_t held = sequence.keepPrefixOf(prompt);
     result.reusedTokens = std::min(static_cast<int>(held), result.promptTokens);
     const auto rows = std::span(whole.pictureRows).subspan(countPictureRows(prompt.first(held)));
-    std::span<const float> logits = sequence.append(prompt.subspan(held), control, rows, checkpointsAfter(held, whole));
+    std::span<const float> logits =
+        sequence.append(prompt.subspan(held), control, rows, checkpointsAfter(held, whole, settings));
     result.promptSeconds = secondsSince(promptStart);
 
     Clock::time_point firstToken;

@@ -45,8 +45,9 @@ std::vector<size_t> likelyPartings(std::span<const Token> prompt, const TurnMark
     const size_t end = throughEnd > 0 ? throughEnd - 1 : prompt.size() - std::min(prompt.size(), kFewTokens);
     const size_t start = countThrough(marks.before, prompt.first(end));
     std::vector<size_t> partings;
-    if (start > 0) partings.push_back(start);
-    if (end > start + kFewTokens) partings.push_back(end);
+    for (const size_t count : {start, end}) {
+        if (count > (partings.empty() ? 0 : partings.back()) + kFewTokens) partings.push_back(count);
+    }
     return partings;
 }
 

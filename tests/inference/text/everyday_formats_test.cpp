@@ -209,7 +209,9 @@ private slots:
     }
 
     void laterPromptsRestartJustBeforeTheyPart() {
-        withEachFormat([](const Format& format, const TextModel& model, const Prompt& prompt) {
+        withEachFormat([](const Format& format, const TextModel& model, const Prompt&) {
+            const std::string first = "Tell me about the sky, the sea and the weather.";
+            const Prompt prompt = promptFor(model, {first, "Ask.", kQuestion}, format.thinking);
             Reader reader(model, prompt);
             reader.read(format.reply());
             const Tokens& held = reader.held();
@@ -220,12 +222,13 @@ private slots:
             QVERIFY(message.ends_with(kQuestion) && message.size() <= kQuestion.size() + sizeof("user"));
             QVERIFY(end < prompt.tokens.size());
 
-            const Prompt next = promptFor(model, {kQuestion, "Hello", "And?"}, format.thinking, held);
+            const Prompt next = promptFor(model, {first, "Ask.", kQuestion, "Hello", "And?"}, format.thinking, held);
             const size_t shared = sharedLength(held, next.tokens);
             QVERIFY(shared >= end && textOf(model, held, 0, shared).ends_with(format.kept));
             // So short a message is not worth two.
             QVERIFY(next.partings.size() == 1 && next.partings[0] > shared);
-            QVERIFY(sharedLength(held, promptFor(model, {"Other"}, format.thinking, held).tokens) >= start);
+            QVERIFY(sharedLength(held, promptFor(model, {first, "Ask.", "Other"}, format.thinking, held).tokens) >=
+                    start);
         });
     }
 

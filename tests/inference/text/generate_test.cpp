@@ -35,6 +35,33 @@ std::shared_ptr<const Model> babbler(Token end = -1) {
     return Model::load(tiny.write(folder / "m.gguf"), {.plan = {.context = kContext, .threads = 1}});
 }
 
+// A Qwen3.5 of one recurrent layer, with the small Llama's vocabulary and template.
+std::shared_ptr<const Model> recurrentModel() {
+    TinyModel tiny{tinyLlama(Format::F16, 1).keys};
+    tiny.keys.set("general.architecture", std::string("qwen35"));
+    const std::vector<std::pair<std::string, int64_t>> sizes = {
+        {"block_count", 1},          {"context_length", 1024}, {"embedding_length", 64}, {"feed_forward_length", 64},
+        {"attention.head_count", 1}, {"ssm.group_count", 1},   {"ssm.state_size", 32},   {"ssm.time_step_rank", 1},
+        {"ssm.inner_size", 32},      {"ssm.conv_kernel", 4}};
+    for (const auto& [key, size] : sizes) tiny.keys.set("qwen35." + key, size);
+    tiny.keys.set("qwen35.rope.dimension_sections", std::vector<int64_t>{11, 11, 10, 0});
+    tiny.keys.set("qwen35.attention.layer_norm_rms_epsilon", 1e-6);
+    const std::vector<std::pair<std::string, std::vector<int64_t>>> shapes = {
+        {"token_embd.weight", {64, 260}},     {"output_norm.weight", {64}},
+        {"blk.0.attn_norm.weight", {64}},     {"blk.0.post_attention_norm.weight", {64}},
+        {"blk.0.attn_qkv.weight", {64, 96}},  {"blk.0.attn_gate.weight", {64, 32}},
+        {"blk.0.ssm_beta.weight", {64, 1}},   {"blk.0.ssm_alpha.weight", {64, 1}},
+        {"blk.0.ssm_conv1d.weight", {4, 96}}, {"blk.0.ssm_a", {1}},
+        {"blk.0.ssm_dt.bias", {1}},           {"blk.0.ssm_norm.weight", {32}},
+        {"blk.0.ssm_out.weight", {32, 64}},   {"blk.0.ffn_gate.weight", {64, 64}},
+        {"blk.0.ffn_up.weight", {64, 64}},    {"blk.0.ffn_down.weight", {64, 64}}};
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same model every time
+    for (const auto& [name, shape] : shapes)
+        tiny.tensors.push_back(randomTensor(name, shape, Format::F32, 0.01F, random));
+    const Folder folder;
+    return Model::load(tiny.write(folder / "m.gguf"), {.plan = {.context = 1024, .threads = 1}});
+}
+
 }  // namespace
 
 class GenerateTest : public QObject {
@@ -171,6 +198,30 @@ private slots:
         const Generation reply = generateReply(sequence, chat, settings, {});
         QVERIFY(reply.reasoning.starts_with("Hm") && reply.reasoning.size() > 2 && reply.text.empty());
         DRAY_VERIFY_CONTAINS(model_->text().tokenizer().decode(sequence.tokens()), "Hi[THINK]Hm");
+    }
+
+    void aRecurrentModelRestartsWhereThePromptsPart() {
+        Sequence sequence(recurrentModel());
+        // Gives the part of the prompt that had to be read. The reply is given, as noise might end at once.
+        const auto ask = [&](const std::vector<std::string>& texts) {
+            Json chat;
+            for (size_t at = 0; at < texts.size(); ++at) {
+                chat["messages"].push_back({{"role", at % 2 == 0 ? "user" : "assistant"}, {"content", texts[at]}});
+            }
+            const Generation reply = generateReply(sequence, chat, {.maxTokens = 2, .begunText = "Hm"}, {});
+            const auto prompt = sequence.tokens().first(reply.promptTokens);
+            return QString::fromStdString(
+                sequence.model().text().tokenizer().decode(prompt.subspan(reply.reusedTokens)));
+        };
+        const std::string first(40, 'x');
+        const std::string second(40, 'y');
+        const QString tail = "<|im_end|>\n<|im_start|>assistant\n";
+        QVERIFY(ask({first}).contains(first.c_str()));
+        QCOMPARE(ask({first}), tail);
+        QCOMPARE(ask({first, "Rewritten", second}),
+                 tail + "Rewritten<|im_end|>\n<|im_start|>user\n" + second.c_str() + tail);
+        QCOMPARE(ask({first, "Rewritten", second}), tail);
+        QCOMPARE(ask({first, "Rewritten", "Edited"}), "user\nEdited" + tail);
     }
 
     void knowsHowATemplateThinks() {
