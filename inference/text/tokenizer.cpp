@@ -28,21 +28,21 @@ public:
 
     std::vector<Token> encode(std::string_view text, const Matches& controlTokens) {
         checkLength(text);
-        cutOut(controlTokens, text, Place::Start, &Encoder::addText);
+        cutOut(controlTokens, text, TextPlace::Start, &Encoder::addText);
         return std::move(tokens_);
     }
 
 private:
-    using Stage = void (Encoder::*)(std::string_view, Place);
+    using Stage = void (Encoder::*)(std::string_view, TextPlace);
 
-    void cutOut(const Matches& matches, std::string_view text, Place place, Stage next) {
+    void cutOut(const Matches& matches, std::string_view text, TextPlace place, Stage next) {
         size_t done = 0;
         bool stripsStart = false;
         const auto passOn = [&](size_t end, bool stripsEnd) {
             std::string_view gap = text.substr(done, end - done);
             if (stripsStart) gap = withoutLeadingSpace(gap);
             if (stripsEnd) gap = withoutTrailingSpace(gap);
-            if (!gap.empty()) (this->*next)(gap, done == 0 ? place : Place::Inside);
+            if (!gap.empty()) (this->*next)(gap, done == 0 ? place : TextPlace::Inside);
         };
         for (const auto& [start, entry] : matches) {
             passOn(start, entry->stripsLeft);
@@ -53,29 +53,33 @@ private:
         passOn(text.size(), false);
     }
 
-    void cutOut(const SpecialTokens& specials, std::string_view text, Place place, Stage next) {
+    void cutOut(const SpecialTokens& specials, std::string_view text, TextPlace place, Stage next) {
         Matches matches;
         specials.findAll(text, 0, matches);
         cutOut(matches, text, place, next);
     }
 
-    void addText(std::string_view text, Place place) { cutOut(rules_.addedTokens, text, place, &Encoder::addBytes); }
+    void addText(std::string_view text, TextPlace place) {
+        cutOut(rules_.addedTokens, text, place, &Encoder::addBytes);
+    }
 
-    void addBytes(std::string_view text, Place place) {
+    void addBytes(std::string_view text, TextPlace place) {
         while (true) {
             const size_t valid = validUtf8Length(text);
-            applySteps(rules_.normalizer, text.substr(0, valid), place, [this](std::string_view normal, Place where) {
-                cutOut(rules_.normalizedTokens, normal, where, &Encoder::addNormalized);
-            });
+            applySteps(rules_.normalizer, text.substr(0, valid), place,
+                       [this](std::string_view normal, TextPlace where) {
+                           cutOut(rules_.normalizedTokens, normal, where, &Encoder::addNormalized);
+                       });
             if (valid == text.size()) return;
             merger_.addUnknown(text.substr(valid, 1));
             text.remove_prefix(valid + 1);
-            place = Place::AfterBadBytes;
+            place = TextPlace::AfterBadBytes;
         }
     }
 
-    void addNormalized(std::string_view text, Place place) {
-        applySteps(rules_.splitter, text, place, [this](std::string_view piece, Place) { merger_.addPiece(piece); });
+    void addNormalized(std::string_view text, TextPlace place) {
+        applySteps(rules_.splitter, text, place,
+                   [this](std::string_view piece, TextPlace) { merger_.addPiece(piece); });
     }
 
     const TokenizerRules& rules_;

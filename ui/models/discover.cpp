@@ -101,14 +101,14 @@ QString Discover::status() const {
 QList<ModelEntry> Discover::catalogue() const {
     QList<ModelEntry> fitting;
     QList<ModelEntry> larger;
-    if (!models_.scanned() || vision_) return {};
+    if (!models_.scanned()) return {};
     for (const app::CatalogueModel& model : catalogue_) {
         const ModelEntry entry{.name = QString::fromStdString(model.name),
                                .title = QString::fromStdString(model.title),
                                .detail = QString::fromStdString(model.description),
                                .size = model.bytes > 0 ? Wording::bytes(model.bytes) : QString(),
                                .badge = model.name == best_.name.toStdString() ? tr("Best here") : QString()};
-        if (!Wording::matches(text_, entry.name + ' ' + entry.title)) continue;
+        if ((vision_ && !model.vision) || !Wording::matches(text_, entry.name + ' ' + entry.title)) continue;
         const bool fits = model.trial || (model.bytes > 0 && model.bytes <= budget());
         (fits ? fitting : larger).append(entry);
     }

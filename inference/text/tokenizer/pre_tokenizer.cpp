@@ -27,14 +27,14 @@ bool joinsPrevious(step::Split::Behavior behavior, bool previousIsMatch, bool is
            (behavior == Contiguous && previousIsMatch == isMatch);
 }
 
-void applySplit(const step::Split& split, std::span<const Step> rest, std::string_view text, Place place,
+void applySplit(const step::Split& split, std::span<const Step> rest, std::string_view text, TextPlace place,
                 const PieceSink& sink) {
     size_t start = 0;
     size_t end = 0;
     bool previousIsMatch = false;
     const auto flush = [&] {
         if (split.behavior != step::Split::Behavior::Removed || !previousIsMatch) {
-            applySteps(rest, text.substr(start, end - start), start == 0 ? place : Place::Inside, sink);
+            applySteps(rest, text.substr(start, end - start), start == 0 ? place : TextPlace::Inside, sink);
         }
         start = end;
     };
@@ -47,14 +47,14 @@ void applySplit(const step::Split& split, std::span<const Step> rest, std::strin
     flush();
 }
 
-bool appliesTo(const step::Prepend& prepend, std::string_view text, Place place) {
+bool appliesTo(const step::Prepend& prepend, std::string_view text, TextPlace place) {
     if (prepend.unlessPresent && text.starts_with(prepend.prefix)) return false;
-    return place == Place::Start || (place == Place::Inside && !prepend.onlyAtStart);
+    return place == TextPlace::Start || (place == TextPlace::Inside && !prepend.onlyAtStart);
 }
 
 }  // namespace
 
-void applySteps(std::span<const Step> steps, std::string_view text, Place place, const PieceSink& sink) {
+void applySteps(std::span<const Step> steps, std::string_view text, TextPlace place, const PieceSink& sink) {
     if (text.empty()) return;
     if (steps.empty()) return sink(text, place);
     const Step& first = steps.front();

@@ -40,15 +40,15 @@ namespace dray {
 using Step = std::variant<step::Compose, step::Replace, step::Prepend, step::Split>;
 
 // Where a piece begins.
-enum class Place {
+enum class TextPlace {
     Start,
     Inside,
     AfterBadBytes,  // the text goes on, so nothing is prepended
 };
 
-using PieceSink = std::function<void(std::string_view piece, Place place)>;
+using PieceSink = std::function<void(std::string_view piece, TextPlace place)>;
 
 // Applies each step to all the pieces that the one before left. `text` is valid UTF-8. No piece is empty.
-void applySteps(std::span<const Step> steps, std::string_view text, Place place, const PieceSink& sink);
+void applySteps(std::span<const Step> steps, std::string_view text, TextPlace place, const PieceSink& sink);
 
 }  // namespace dray

@@ -75,7 +75,8 @@ void TokenizerRules::setTokens(std::vector<TokenEntry> entries, Alphabet alphabe
     for (SpecialTokens::Entry& entry : normalized) {
         const std::string spelling = std::exchange(entry.text, {});
         if (validUtf8Length(spelling) != spelling.size()) continue;
-        applySteps(normalizer, spelling, Place::Start, [&](std::string_view text, Place) { entry.text = text; });
+        applySteps(normalizer, spelling, TextPlace::Start,
+                   [&](std::string_view text, TextPlace) { entry.text = text; });
     }
     controlTokens = SpecialTokens(std::move(control));
     addedTokens = SpecialTokens(std::move(added));

@@ -23,8 +23,8 @@ std::string keyOf(std::string_view name) { return fmt::format("tokenizer.ggml.{}
 // Where the pieces of the probe end.
 std::vector<size_t> cutsOf(std::span<const Step> steps) {
     std::vector<size_t> cuts{0};
-    applySteps(steps, kProbe, Place::Start,
-               [&](std::string_view piece, Place) { cuts.push_back(cuts.back() + piece.size()); });
+    applySteps(steps, kProbe, TextPlace::Start,
+               [&](std::string_view piece, TextPlace) { cuts.push_back(cuts.back() + piece.size()); });
     return cuts;
 }
 
