@@ -45,20 +45,20 @@ void gateByOneNumber(Context& context, const Node& node, Activation activation) 
 void prepare(Context& context, const Preparation& source, const Forms& target) {
     const auto threads = std::clamp(std::bit_ceil(static_cast<unsigned>(source.width) / 16), 64U, 256U);
     const op::Norm norm = source.norm.value_or(op::Norm{});
-    context.add(
-        Call("prepare")
-            .constants(threads, static_cast<bool>(source.up), source.activation.value_or(Activation::Silu),
-                       source.norm.has_value(), static_cast<bool>(target[Form::Halves]), source.activation.has_value(),
-                       norm.centres, norm.bias.has_value(), static_cast<bool>(source.addend))
-            .readsStrided(source.x)
-            .readsStrided(source.up)
-            .readsStrided(source.addend)
-            .given(source.norm ? context.vectorOf(norm.weight) : 0, norm.bias ? context.vectorOf(*norm.bias) : 0)
-            .writesStrided(target[Form::Floats])
-            .writesStrided(target[Form::Bytes])
-            .writesStrided(target[Form::Halves])
-            .numbers(source.width, norm.epsilon)
-            .launch(source.x.count, costOfBytes(int64_t{12} * source.width * source.x.count)));
+    context.add(Call("prepare")
+                    .constants(threads, static_cast<bool>(source.up), source.activation.value_or(Activation::Silu),
+                               source.norm.has_value(), static_cast<bool>(target[Form::Halves]),
+                               source.activation.has_value(), norm.centres, norm.bias.has_value(),
+                               static_cast<bool>(source.addend))
+                    .readsStrided(source.x)
+                    .readsStrided(source.up)
+                    .readsStrided(source.addend)
+                    .given(source.norm ? context.vectorOf(norm.weight) : 0, context.vectorOf(norm.bias))
+                    .writesStrided(target[Form::Floats])
+                    .writesStrided(target[Form::Bytes])
+                    .writesStrided(target[Form::Halves])
+                    .numbers(source.width, norm.epsilon)
+                    .launch(source.x.count, costOfBytes(int64_t{12} * source.width * source.x.count)));
 }
 
 Rows operandOf(Context& context, Value value, Form form, const Window& window) {
