@@ -39,7 +39,7 @@ def chat_export() -> list[Any]:
 
 def is_control(node: Any) -> bool:
     """Qt also calls every label focusable."""
-    return node.getState().contains(pyatspi.STATE_FOCUSABLE) and node.getRoleName() != "label"
+    return bool(node.getState().contains(pyatspi.STATE_FOCUSABLE) and node.getRoleName() != "label")
 
 
 def showing(node: Any) -> Iterator[Any]:
@@ -74,7 +74,9 @@ class DesktopTest(unittest.TestCase):
         self.find("zChat")
 
     def screen(self) -> list[Any]:
-        programs = [each for each in pyatspi.Registry.getDesktop(0) if each and each.get_process_id() == self.window.pid]
+        programs = [
+            each for each in pyatspi.Registry.getDesktop(0) if each and each.get_process_id() == self.window.pid
+        ]
         for program in programs:
             program.clearCache()
         return [node for program in programs for node in showing(program)]
@@ -119,11 +121,7 @@ class DesktopTest(unittest.TestCase):
 
     def test_whatever_takes_the_keyboard_has_a_name_and_a_role(self) -> None:
         self.launch()
-        controls = {
-            (node.getRoleName(), node.name, node.parent.name)
-            for node in self.tour(str)
-            if is_control(node)
-        }
+        controls = {(node.getRoleName(), node.name, node.parent.name) for node in self.tour(str) if is_control(node)}
         self.assertGreater(len(controls), 40)
         self.assertEqual([control for control in controls if control[0] in VAGUE_ROLES or not control[1]], [])
 

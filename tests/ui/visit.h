@@ -41,7 +41,8 @@ public:
             found.summary.context = 32768;  // as FakeEngine has it
             return found;
         };
-        user_ = std::make_unique<User>(std::make_unique<FakeEngine>(script), app::Planning{.outline = outline, .prompter = prompter});
+        user_ = std::make_unique<User>(std::make_unique<FakeEngine>(script),
+                                       app::Planning{.outline = outline, .prompter = prompter});
     }
 
     // Sends a message, and waits until it has been given this reply.

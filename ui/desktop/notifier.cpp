@@ -23,7 +23,8 @@ void Notifier::notify(const QString& subject, const QString& title, const QStrin
         [=, this] {
             QDBusConnection bus = QDBusConnection::sessionBus();
             if (!bus.isConnected()) return;
-            bus.connect(kNotifications, kNotificationsPath, kNotifications, "ActionInvoked", this, SLOT(onAction(uint)));
+            bus.connect(kNotifications, kNotificationsPath, kNotifications, "ActionInvoked", this,
+                        SLOT(onAction(uint)));
             bus.connect(kNotifications, kNotificationsPath, kNotifications, "NotificationClosed", this,
                         SLOT(onClosed(uint)));
             worker_.deliver([=, this] { send(subject, title, text); });

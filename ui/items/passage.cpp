@@ -130,7 +130,8 @@ void Passage::layOut() {
     double widest = 0;
     for (const Spans& spans : linesOf(shown_)) {
         const size_t i = lines_.size();
-        const bool kept = i < before.size() && before[i].text.spans() == spans && std::ranges::none_of(spans, hasArrived);
+        const bool kept =
+            i < before.size() && before[i].text.spans() == spans && std::ranges::none_of(spans, hasArrived);
         lines_.push_back({kept ? std::move(before[i].text) : TextLine(spans, style_, formulas_, room), start, top});
         start += lines_.back().text.length() + 1;
         top += lines_.back().text.height();

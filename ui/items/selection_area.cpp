@@ -11,7 +11,9 @@
 namespace dray::ui {
 namespace {
 
-double distanceOutside(double value, double low, double high) { return value - std::clamp(value, low, std::max(low, high)); }
+double distanceOutside(double value, double low, double high) {
+    return value - std::clamp(value, low, std::max(low, high));
+}
 
 bool areApart(QPointF a, QPointF b) { return (a - b).manhattanLength() > 3; }
 
@@ -28,7 +30,8 @@ SelectionArea::SelectionArea(QQuickItem* parent) : QQuickItem(parent) {
 
 void SelectionArea::setModel(QAbstractItemModel* model) {
     selection_.setModel(model);
-    if (model != nullptr) connect(model, &QAbstractItemModel::rowsRemoved, this, &SelectionArea::changed, Qt::QueuedConnection);
+    if (model != nullptr)
+        connect(model, &QAbstractItemModel::rowsRemoved, this, &SelectionArea::changed, Qt::QueuedConnection);
     emit modelChanged();
 }
 
@@ -44,7 +47,9 @@ void SelectionArea::hover(const QString& link, QPointF inScene) {
     emit hovered();
 }
 
-void SelectionArea::copyCode(int row) const { QGuiApplication::clipboard()->setText(selection_.rowAt(row).listing.code); }
+void SelectionArea::copyCode(int row) const {
+    QGuiApplication::clipboard()->setText(selection_.rowAt(row).listing.code);
+}
 
 Passage* SelectionArea::nearest(QPointF inScene) const {
     Passage* best = nullptr;
@@ -52,8 +57,9 @@ Passage* SelectionArea::nearest(QPointF inScene) const {
     for (Passage* passage : passages_) {
         if (passage->row() < 0 || passage->window() == nullptr || !passage->isVisible()) continue;
         const QPointF point = passage->mapFromScene(inScene);
-        const std::pair distance(std::abs(distanceOutside(point.y(), 0, passage->parentItem()->height() - passage->y())),
-                                 std::abs(distanceOutside(point.x(), 0, passage->width())));
+        const std::pair distance(
+            std::abs(distanceOutside(point.y(), 0, passage->parentItem()->height() - passage->y())),
+            std::abs(distanceOutside(point.x(), 0, passage->width())));
         if (best != nullptr && distance >= least) continue;
         best = passage;
         least = distance;

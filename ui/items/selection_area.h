@@ -9,8 +9,8 @@ namespace dray::ui {
 
 class Passage;
 
-// Lies beneath the rows of a model, and takes the mouse and the keys for their passages: it selects across them, copies,
-// and opens links. It holds the mouse itself, so the row in which a drag began may be destroyed.
+// Lies beneath the rows of a model, and takes the mouse and the keys for their passages: it selects across them,
+// copies, and opens links. It holds the mouse itself, so the row in which a drag began may be destroyed.
 class SelectionArea : public QQuickItem {
     Q_OBJECT
     QML_ELEMENT

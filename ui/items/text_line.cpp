@@ -58,7 +58,8 @@ void TextLine::compose(const TextStyle& style, const DrawnFormulas& formulas, do
             formats.append({position, 1, gapOf(size.width() * scale, style.font)});
             text += kInsetLetter;
         } else {
-            if (const auto format = formatOf(span, style); !format.isEmpty()) formats.append({position, length, format});
+            if (const auto format = formatOf(span, style); !format.isEmpty())
+                formats.append({position, length, format});
             text += span.text;
         }
         if (!math) words += span.text;
@@ -181,7 +182,8 @@ void TextLine::paint(QPainter& painter, const QRectF& clip) const {
     layout_->draw(&painter, {}, {}, clip);
     for (const Inset& inset : insets_) {
         const QTextLine line = layout_->lineForTextPosition(inset.position);
-        const double left = std::min(line.cursorToX(inset.position), line.cursorToX(inset.position, QTextLine::Trailing));
+        const double left =
+            std::min(line.cursorToX(inset.position), line.cursorToX(inset.position, QTextLine::Trailing));
         // On whole pixels of the screen, so that it is not resampled.
         const QTransform toScreen = painter.deviceTransform();
         QRectF area = inset.area.translated(left, baselineOf(line));

@@ -111,7 +111,8 @@ public:
                     static_cast<int>(static_cast<const MD_BLOCK_H_DETAIL*>(detail)->level);
                 break;
             case MD_BLOCK_CODE:
-                begin(Block::Kind::Code).language = textOf(static_cast<const MD_BLOCK_CODE_DETAIL*>(detail)->lang, formulas_);
+                begin(Block::Kind::Code).language =
+                    textOf(static_cast<const MD_BLOCK_CODE_DETAIL*>(detail)->lang, formulas_);
                 break;
             case MD_BLOCK_TABLE: tableStart_ = blocks.size(); break;
             case MD_BLOCK_TR:
@@ -217,7 +218,8 @@ private:
     static void breakLines(Spans& cell) {
         static const QRegularExpression kBreak("<br ?/?>", QRegularExpression::CaseInsensitiveOption);
         for (Span& span : cell) {
-            if ((span.style & (Span::Code | Span::Math)) == 0 && span.text.contains('<')) span.text.replace(kBreak, "\n");
+            if ((span.style & (Span::Code | Span::Math)) == 0 && span.text.contains('<'))
+                span.text.replace(kBreak, "\n");
         }
     }
 
@@ -233,7 +235,8 @@ private:
         Spans& spans = block.cells.isEmpty() ? block.spans : block.cells.last().spans;
         Span style = styles_.last();
         style.style |= math;
-        if (spans.isEmpty() || math != Span::Plain || spans.last().style != style.style || spans.last().link != style.link)
+        if (spans.isEmpty() || math != Span::Plain || spans.last().style != style.style ||
+            spans.last().link != style.link)
             spans.append(style);
         spans.last().text += text;
     }

@@ -24,7 +24,7 @@ class DraftAttachments : public QObject {
 
 public:
     DraftAttachments(app::ConversationStore& store, app::ChatService& chat, app::ModelSlot& slot,
-                  const app::VisionCheck& check, DocumentText& viewer);
+                     const app::VisionCheck& check, DocumentText& viewer);
     ~DraftAttachments() override;
 
     // The rest concerns this conversation's draft. It is empty for a new chat.

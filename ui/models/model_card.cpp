@@ -27,7 +27,8 @@ void dropTags(markdown::Spans& spans) {
 
 QVariantList ModelCard::parse(const std::string& card) {
     QVariantList blocks;
-    for (TranscriptRow& row : Transcript::rowsOfBlocks(markdown::parse(std::string_view(card).substr(0, kLongestCard)))) {
+    for (TranscriptRow& row :
+         Transcript::rowsOfBlocks(markdown::parse(std::string_view(card).substr(0, kLongestCard)))) {
         dropTags(row.block.spans);
         for (markdown::Cell& cell : row.block.cells) dropTags(cell.spans);
         const bool prose = row.kind == Transcript::Paragraph || row.kind == Transcript::Heading;

@@ -26,7 +26,7 @@ void PictureAdvice::refresh() {
 void PictureAdvice::adviseOnBlindness(const app::Vision& vision) {
     if (draft_.blocked()) {
         advise(vision.blindness.empty() ? tr("%1 cannot see pictures.").arg(model_.title())
-                                            : QString::fromStdString(vision.blindness));
+                                        : QString::fromStdString(vision.blindness));
     } else if (!draft_.earlierPictures().empty()) {
         advise(tr("%1 does not see the pictures in this conversation.").arg(model_.title()));
     } else {
@@ -39,9 +39,9 @@ void PictureAdvice::adviseOnBlindness(const app::Vision& vision) {
 void PictureAdvice::adviseOnCost(const app::Vision& vision, int room) {
     const std::vector<app::Attachment> pictures = draft_.pictures();
     advise((pictures.size() == 1 ? tr("The picture takes %L1 tokens, and the context has room for %L2.")
-                                     : tr("The pictures take %L1 tokens, and the context has room for %L2."))
-                   .arg(vision.cost(pictures))
-                   .arg(std::max(0, room - app::Vision::kLeastRoom)));
+                                 : tr("The pictures take %L1 tokens, and the context has room for %L2."))
+               .arg(vision.cost(pictures))
+               .arg(std::max(0, room - app::Vision::kLeastRoom)));
     if (const std::optional<Detail> most = vision.detailToFit(pictures, room)) {
         offer(Wording::remedy(app::Remedy::LessDetail), [this, most = *most] { draft_.limitDetail(most); });
     }
@@ -54,9 +54,8 @@ void PictureAdvice::offerProjector(const app::Vision& vision) {
     if (listed == local.end()) return;
     const std::string name = listed->name;
     if (preferences_.settings().projectors.contains(name) && !listed->projectors.empty()) {
-        offer(tr("Use its projector"), [this, name] {
-                             preferences_.change([&](app::Settings& settings) { settings.projectors.erase(name); });
-                         });
+        offer(tr("Use its projector"),
+              [this, name] { preferences_.change([&](app::Settings& settings) { settings.projectors.erase(name); }); });
     } else if (vision.projector.empty() && !listed->repository.empty() && listed->path.extension() == ".gguf") {
         // Only the Hub knows whether there is one. The model's page says so, and its Update fetches it.
         offer(tr("Look for its projector"), [this] { emit repositoryNeeded(model_.name()); });
@@ -75,7 +74,8 @@ void PictureAdvice::offerModel() {
     }
     for (const app::CatalogueModel& model : app::wholeCatalogue()) {
         if (!model.vision || model.name == chosen) continue;
-        offerChoice(tr("Get %1 (%2)").arg(QString::fromStdString(model.title), Wording::bytes(model.bytes)), model.name);
+        offerChoice(tr("Get %1 (%2)").arg(QString::fromStdString(model.title), Wording::bytes(model.bytes)),
+                    model.name);
         return;
     }
 }

@@ -10,14 +10,15 @@ namespace dray::ui {
 namespace {
 
 Formula rasterise(QString svg, const Typesetter::Look& look) {
-    constexpr double kEnlargement = 1.16;  // TeX's letters are smaller than Inter's
+    constexpr double kEnlargement = 1.16;     // TeX's letters are smaller than Inter's
     constexpr double kLongestSide = 150'000;  // in thousandths of an em
     constexpr double kMostPixels = 4 << 20;
     QSvgRenderer drawing(svg.replace("currentColor", QColor(look.color).name()).toUtf8());
     const QRectF box = drawing.viewBoxF();
     const double scale = look.pixelSize * look.pixelRatio * kEnlargement / 1000;
     const QSizeF size = box.size() * scale;
-    const bool fits = box.width() <= kLongestSide && box.height() <= kLongestSide && std::abs(box.top()) <= kLongestSide;
+    const bool fits =
+        box.width() <= kLongestSide && box.height() <= kLongestSide && std::abs(box.top()) <= kLongestSide;
     if (!drawing.isValid() || box.isEmpty() || !fits || size.width() * size.height() > kMostPixels) return {};
 
     const double ascent = std::ceil(-box.top() * scale) + 1;  // whole pixels, so that the baseline is sharp

@@ -25,7 +25,8 @@ DRAY_INLINE void widenRow(const CachedHead& head, const std::byte* row, float* o
         }
     } else {
         int at = 0;
-        for (const int width = head.width; at + kLanes <= width; at += kLanes) store(out + at, loadHalves(row + 2 * at));
+        for (const int width = head.width; at + kLanes <= width; at += kLanes)
+            store(out + at, loadHalves(row + 2 * at));
         if (at < head.width) {
             uint16_t rest[kLanes] = {};
             __builtin_memcpy(rest, row + 2 * at, 2 * static_cast<size_t>(head.width - at));

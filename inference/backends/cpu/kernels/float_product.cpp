@@ -108,7 +108,8 @@ void multiplyStretch(const Product& product, int firstToken, int tokens, int fir
             {near[0], kStretchColumns, 1}, tokens, columns, [=](int64_t column) { return tiles(firstColumn + column); },
             [&](int token) {
                 const float* sums = out + token * product.outStride;
-                return firstColumn == 0 ? Strip{} : Strip{loadFirst(sums, left), loadFirst(sums + kLanes, left - kLanes)};
+                return firstColumn == 0 ? Strip{}
+                                        : Strip{loadFirst(sums, left), loadFirst(sums + kLanes, left - kLanes)};
             },
             [&](int token, const Strip& sums) { storeSums(out + token * product.outStride, sums, left); });
     }
