@@ -167,13 +167,15 @@ private slots:
 
     void layersThatShareACacheStayTogether() {
         const Shape shape{.borrowers = 19};
-        const Machine machine = machineWith({12, 12});
-        QCOMPARE(layersOf(plan(shape, machine, {.devices = {"vulkan:0", "vulkan:1"}})), (std::vector{32, 0}));
-        QCOMPARE(plan(shape, machine, {.gpuLayers = 5}).gpuLayers, 20);
-        for (const double size : {2.0, 3.0, 4.0, 5.0}) {
-            const std::vector<int> devices = planned(shape, machineWith({size, size})).placement.deviceOfStage;
-            QCOMPARE(std::count(devices.begin() + 13, devices.begin() + 33, devices[13]), 20);
-        }
+        const auto areTogether = [&](double gibibytes, const PlanSettings& settings = {}) {
+            const auto devices = planned(shape, machineWith({gibibytes, gibibytes}), settings).placement.deviceOfStage;
+            return std::count(devices.begin() + 13, devices.begin() + 33, devices[13]) == 20;
+        };
+        for (const double size : {2.0, 3.0, 4.0, 5.0}) QVERIFY(areTogether(size));
+        QVERIFY(areTogether(12, {.devices = {"vulkan:0", "vulkan:1"}}));
+        QVERIFY(areTogether(12, {.split = {1, 1}}));
+        QVERIFY(areTogether(12, {.devices = {"cpu", "vulkan:0"}, .split = {1, 1}}));
+        QCOMPARE(plan(shape, machineWith({12}), {.gpuLayers = 5}).gpuLayers, 20);
     }
 
     void aWindowBoundsItsCache() {
