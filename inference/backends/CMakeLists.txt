@@ -12,22 +12,13 @@ dray_library(dray_backends
                      vulkan/lowering/row_operations.cpp vulkan/lowering/workspace.cpp
              PUBLIC dray_graph PRIVATE dray_vulkan_device)
 
-# The kernels are compiled once per instruction set, each into a namespace of its own.
-function(dray_cpu_kernels name)
-    set(sources attention elementwise float_product integer_product recurrence)
-    list(TRANSFORM sources REPLACE ".+" "cpu/kernels/\\0.cpp")
-    add_library(dray_kernels_${name} OBJECT ${sources})
-    set_target_properties(dray_kernels_${name} PROPERTIES UNITY_BUILD OFF)
-    string(TOUPPER ${name} upper)
-    target_include_directories(dray_kernels_${name} PRIVATE ${PROJECT_SOURCE_DIR})
-    target_compile_definitions(dray_kernels_${name} PRIVATE DRAY_ISA=${name} DRAY_ISA_${upper})
-    target_compile_options(dray_kernels_${name} PRIVATE ${ARGN})
-    dray_warnings(dray_kernels_${name})
-    target_sources(dray_backends PRIVATE $<TARGET_OBJECTS:dray_kernels_${name}>)
-endfunction()
+include(cpu/kernels/kernels.cmake)
 
 # No vector crosses into another object file, so their calling convention does not matter.
-dray_cpu_kernels(portable -Wno-psabi)
+dray_cpu_kernels(portable INTO dray_backends OPTIONS -Wno-psabi)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-    dray_cpu_kernels(avx2 -mavx2 -mfma -mf16c)
+    dray_cpu_kernels(avx2 INTO dray_backends HOT AVX2)
+    dray_cpu_kernels(avx512 INTO dray_backends HOT AVX512)
+    dray_cpu_kernels(avx_vnni INTO dray_backends HOT AVX2 VNNI OPTIONS -mavxvnni)
+    dray_cpu_kernels(avx512_vnni INTO dray_backends HOT AVX512 VNNI OPTIONS -mavx512vnni)
 endif()

@@ -48,7 +48,7 @@ vulkan::DeviceInfo infoFor(const Gpu& gpu) {
 }  // namespace
 
 std::unique_ptr<Backend> makeBackend(const std::string& device, const Machine& machine, int threads) {
-    if (device == "cpu") return makeCpuBackend(machine.instructionSet, threads);
+    if (device == "cpu") return makeCpuBackend(cpu::kernelsFor(machine.instructionSet), threads);
     if (device == "reference") return makeReferenceBackend(threads);
     const auto isNamed = [&](const Gpu& gpu) { return !device.empty() && (gpu.id == device || gpu.uuid == device); };
     if (const auto gpu = std::ranges::find_if(machine.gpus, isNamed); gpu != machine.gpus.end()) {

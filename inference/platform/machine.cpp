@@ -1,8 +1,12 @@
 #include "inference/platform/machine.h"
 
 #include <sched.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <set>
 #include <string_view>
@@ -21,12 +25,11 @@ InstructionSet allowedInstructionSet() {
     if (!cap.empty() && cap != "avx2" && cap != "avx512") {
         fail(Fault::BadRequest, "DRAY_CPU is \"{}\", but it must be portable, avx2 or avx512.", cap);
     }
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("f16c")) {
-        return InstructionSet::Avx2;
+    using enum InstructionSet;
+    for (const InstructionSet set : {Avx512Vnni, Avx512, AvxVnni, Avx2}) {
+        if (processorRuns(set) && (cap != "avx2" || set == Avx2)) return set;
     }
-#endif
-    return InstructionSet::Portable;
+    return Portable;
 }
 
 int physicalCores() {
@@ -58,7 +61,29 @@ Gpu imaginedGpu(int index, uint64_t bytes) {
     return {.id = fmt::format("vulkan:{}", index), .name = "Imagined GPU", .totalBytes = bytes, .freeBytes = bytes};
 }
 
-const char* nameOf(InstructionSet set) { return set == InstructionSet::Avx2 ? "avx2" : "portable"; }
+const char* nameOf(InstructionSet set) {
+    constexpr std::array kNames{"portable", "avx2", "avx-vnni", "avx512", "avx512-vnni"};
+    return kNames.at(static_cast<size_t>(set));
+}
+
+bool processorRuns(InstructionSet set) {
+#ifdef __x86_64__
+    const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("f16c");
+    const bool avx512 = avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    unsigned features = 0;
+    unsigned unused = 0;
+    __get_cpuid_count(7, 1, &features, &unused, &unused, &unused);  // older compilers have no name for AVX-VNNI
+    switch (set) {
+        case InstructionSet::Avx2: return avx2;
+        case InstructionSet::AvxVnni: return avx2 && (features & bit_AVXVNNI) != 0;
+        case InstructionSet::Avx512: return avx512;
+        case InstructionSet::Avx512Vnni: return avx512 && __builtin_cpu_supports("avx512vnni");
+        case InstructionSet::Portable: break;
+    }
+#endif
+    return set == InstructionSet::Portable;
+}
 
 uint64_t peakResidentBytes() { return numberOf("/proc/self/status", "VmHWM") * 1024; }
 

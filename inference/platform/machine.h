@@ -6,7 +6,8 @@
 
 namespace dray {
 
-enum class InstructionSet { Portable, Avx2 };
+// From the slowest to the fastest. A processor that runs one need not run all before it.
+enum class InstructionSet { Portable, Avx2, AvxVnni, Avx512, Avx512Vnni };
 
 // How fast a device works on 4-bit weights.
 struct Rates {
@@ -49,6 +50,7 @@ Machine probeMachine();
 Gpu imaginedGpu(int index, uint64_t bytes);
 
 const char* nameOf(InstructionSet set);
+bool processorRuns(InstructionSet set);
 
 // The most RAM that this process has held.
 uint64_t peakResidentBytes();

@@ -14,6 +14,18 @@ extern const uint32_t kIq2SBook[1024];
 extern const uint32_t kIq3XxsBook[256];
 extern const uint32_t kIq3SBook[512];
 
+// kIq1Book with IQ1_M's shift, whose sign is the index's twelfth bit: a level is 4 times its own, plus 1 if raised.
+struct ShiftedBook {
+    uint32_t entries[4096];
+};
+extern const ShiftedBook kIq1ShiftedBook;
+
+consteval ShiftedBook shifted(const uint32_t (&book)[2048]) {
+    ShiftedBook result = {};
+    for (int i = 0; i < 4096; ++i) result.entries[i] = book[i % 2048] << 2 | (i < 2048 ? 0x11111111 : 0);
+    return result;
+}
+
 // What each level or code stands for.
 constexpr int8_t kIq2Levels[8] = {8, 25, 43};
 constexpr int8_t kIq3XxsLevels[8] = {4, 12, 20, 28, 36, 44, 52, 62};

@@ -188,6 +188,15 @@ def write_shard(path: Path, keys: Keys, tensors: list[Tensor], weights: Weights)
                 file.write(chunk.data)
 
 
+def print_work(tensors: list[Tensor], keys: Keys, tied: bool) -> None:
+    """What one token reads and multiplies, but for attention over the cache."""
+    routed = keys.get("expert_used_count", 1) / keys.get("expert_count", 1)
+    used = [(t, routed if "_exps" in t.name else 1) for t in tensors if tied or t.name != "token_embd.weight"]
+    size = sum(t.size * share for t, share in used)
+    weights = sum(math.prod(t.shape) * share for t, share in used)
+    print(f"{size / 1e9:.3f} GB, {weights / 1e9:.3f} billion weights")
+
+
 def parse_value(value: str) -> Value:
     if value in ("true", "false"):
         return value == "true"
@@ -211,6 +220,7 @@ def main() -> None:
     parser.add_argument("--slice", action="store_true", help="full width and a few layers, for benchmarks")
     parser.add_argument("--hollow", action="store_true", help="leave the weights as file holes")
     parser.add_argument("--routed", action="store_true", help="with --hollow, write enough for routing to vary")
+    parser.add_argument("--work", action="store_true", help="write nothing; print what one token reads")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="such as expert_count=32")
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
@@ -222,6 +232,8 @@ def main() -> None:
     if preset.architecture == "gemma4":
         k["attention.sliding_window_pattern"] = [index % 6 != 5 for index in range(k["block_count"])]
     tensors = tensors_of(preset, k, args.type)
+    if args.work:
+        return print_work(tensors, k, preset.tied)
     name = args.name or args.preset
     keys: Keys = {"general.architecture": preset.architecture, "general.name": f"{name} (random weights)"}
     keys |= {f"{preset.architecture}.{key}": value for key, value in k.items()}

@@ -31,10 +31,11 @@ def main() -> None:
     lines += ["namespace dray {", "", "// clang-format off"]
     for name, kind in BOOKS.items():
         words = [f"0x{entry:08X}," for entry in entries(kind)]
-        lines.append(f"const uint32_t {name}[{len(words)}] = {{")
+        lines.append(f"constexpr uint32_t {name}[{len(words)}] = {{")
         lines += ["    " + " ".join(words[at : at + PER_LINE]) for at in range(0, len(words), PER_LINE)]
         lines.append("};")
-    OUTPUT.write_text("\n".join([*lines, "// clang-format on", "", "}  // namespace dray", ""]))
+    lines += ["// clang-format on", "", "constexpr ShiftedBook kIq1ShiftedBook = shifted(kIq1Book);"]
+    OUTPUT.write_text("\n".join([*lines, "", "}  // namespace dray", ""]))
 
 
 if __name__ == "__main__":

@@ -120,7 +120,7 @@ private:
 }  // namespace
 
 Rows takeAttentionScratch(Carver& carver, int keyWidth, int valueWidth, int threads) {
-    const int64_t floats = (kMaxQueries + kBlockSlots) * (roundUp(keyWidth, 16) + roundUp(valueWidth, 16));
+    const int64_t floats = (kMaxQueries + kBlockSlots) * (roundUp(keyWidth, 32) + roundUp(valueWidth, 32));
     return carver.takeRows(threads, static_cast<int>(floats));
 }
 

@@ -8,17 +8,9 @@ namespace dray {
 namespace cpu {
 namespace {
 
-const Kernels& kernelsFor([[maybe_unused]] InstructionSet instructionSet) {
-#ifdef __x86_64__
-    if (instructionSet == InstructionSet::Avx2) return avx2::kKernels;
-#endif
-    return portable::kKernels;
-}
-
 class CpuBackend final : public HostBackend {
 public:
-    CpuBackend(InstructionSet instructionSet, int threads)
-        : HostBackend(threads), kernels_(kernelsFor(instructionSet)) {}
+    CpuBackend(const Kernels& kernels, int threads) : HostBackend(threads), kernels_(kernels) {}
 
     uint64_t workspaceFor(const Segment& segment) const override { return workspaceOf(kernels_, segment, threads()); }
     bool keepsTiles() const override { return true; }
@@ -46,14 +38,32 @@ private:
         runSegment({kernels_, pool(), workspace(), batch.stop}, segment, bindings, batch);
     }
 
-    const Kernels& kernels_;
+    const Kernels kernels_;
 };
 
 }  // namespace
+
+Kernels kernelsFor([[maybe_unused]] InstructionSet instructionSet) {
+#ifdef __x86_64__
+    const auto with = [](Kernels kernels, decltype(Kernels::integerKernelFor) integers) {
+        kernels.integerKernelFor = integers;
+        return kernels;
+    };
+    switch (instructionSet) {
+        case InstructionSet::Avx2: return avx2::kKernels;
+        case InstructionSet::AvxVnni: return with(avx2::kKernels, avx_vnni::integerKernelFor);
+        case InstructionSet::Avx512: return avx512::kKernels;
+        case InstructionSet::Avx512Vnni: return with(avx512::kKernels, avx512_vnni::integerKernelFor);
+        case InstructionSet::Portable: break;
+    }
+#endif
+    return portable::kKernels;
+}
+
 }  // namespace cpu
 
-std::unique_ptr<Backend> makeCpuBackend(InstructionSet instructionSet, int threads) {
-    return std::make_unique<cpu::CpuBackend>(instructionSet, threads);
+std::unique_ptr<Backend> makeCpuBackend(const cpu::Kernels& kernels, int threads) {
+    return std::make_unique<cpu::CpuBackend>(kernels, threads);
 }
 
 }  // namespace dray

@@ -2,11 +2,16 @@
 
 #include <memory>
 
+#include "inference/backends/cpu/kernels.h"
 #include "inference/graph/backend.h"
 #include "inference/platform/machine.h"
 
 namespace dray {
 
-std::unique_ptr<Backend> makeCpuBackend(InstructionSet instructionSet, int threads);
+namespace cpu {
+Kernels kernelsFor(InstructionSet instructionSet);
+}
+
+std::unique_ptr<Backend> makeCpuBackend(const cpu::Kernels& kernels, int threads);
 
 }  // namespace dray

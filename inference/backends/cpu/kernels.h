@@ -85,7 +85,7 @@ struct AttentionTask {
     // Asked before each block, because a long context takes a while. If it says so, the results are of no use.
     bool (*stopped)(const void* stop);
     const void* stop;
-    float* scratch;  // (kMaxQueries + kBlockSlots) rows, as wide as a key and a value, each rounded up to 16
+    float* scratch;  // (kMaxQueries + kBlockSlots) rows, as wide as a key and a value, each rounded up to 32
 };
 
 // One token, in one head of op::DeltaRule.
@@ -109,7 +109,9 @@ struct Spread {
 };
 
 struct Kernels {
-    const FormatKernel* (*forFormat)(Format format);
+    // Each gives null for a format of the other kind.
+    const FormatKernel* (*integerKernelFor)(Format format);
+    const FormatKernel* (*floatKernelFor)(Format format);
     // Writes a group at every `stride`.
     void (*quantise)(const float* x, int count, ActivationGroup* groups, int stride);
     void (*attend)(const AttentionTask& task);
@@ -133,11 +135,13 @@ struct Kernels {
     void (*deltaStep)(const DeltaStep& step);
 };
 
-namespace portable {
-extern const Kernels kKernels;
-}
-namespace avx2 {
-extern const Kernels kKernels;
-}
+// VNNI changes only the products of integers.
+// clang-format off
+namespace portable { extern const Kernels kKernels; const FormatKernel* integerKernelFor(Format format); }
+namespace avx2 { extern const Kernels kKernels; const FormatKernel* integerKernelFor(Format format); }
+namespace avx512 { extern const Kernels kKernels; const FormatKernel* integerKernelFor(Format format); }
+namespace avx_vnni { const FormatKernel* integerKernelFor(Format format); }
+namespace avx512_vnni { const FormatKernel* integerKernelFor(Format format); }
+// clang-format on
 
 }  // namespace dray::cpu

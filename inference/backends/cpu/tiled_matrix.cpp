@@ -7,7 +7,8 @@ namespace dray::cpu {
 static_assert(kTileRows == Tiles::kRows && kRowUnit == Tiles::kRowUnit);
 
 TiledMatrix::TiledMatrix(const Weight& weight, const Kernels& kernels, const std::byte* tiles)
-    : Tiles(weight), kernel_(kernels.forFormat(weight.format)), tiles_(tiles) {
+    : Tiles(weight), kernel_(kernels.integerKernelFor(weight.format)), tiles_(tiles) {
+    if (kernel_ == nullptr) kernel_ = kernels.floatKernelFor(weight.format);
     if (kernel_ == nullptr) {
         fail(Fault::Unsupported, "The CPU backend has no kernel for weights of type {}.", infoOf(weight.format).name);
     }

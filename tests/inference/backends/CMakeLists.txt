@@ -35,8 +35,16 @@ if(NOT DRAY_SANITIZE)
 endif()
 
 if(TARGET dray_kernels_avx2)
-    add_test(NAME kernel_symbols
-             COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DISA=avx2 "-DOBJECTS=$<TARGET_OBJECTS:dray_kernels_avx2>"
-                     -P ${CMAKE_CURRENT_SOURCE_DIR}/kernel_symbols.cmake)
-    set_tests_properties(kernel_symbols PROPERTIES LABELS engine)
+    foreach(set avx2 avx_vnni avx512 avx512_vnni)
+        add_test(NAME kernel_symbols_${set}
+                 COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DISA=${set} "-DOBJECTS=$<TARGET_OBJECTS:dray_kernels_${set}>"
+                         -P ${CMAKE_CURRENT_SOURCE_DIR}/kernel_symbols.cmake)
+        set_tests_properties(kernel_symbols_${set} PROPERTIES LABELS engine)
+    endforeach()
+
+    set(emulation -O1 -w -include ${CMAKE_CURRENT_SOURCE_DIR}/emulated_vnni.h)
+    dray_cpu_kernels(emulated_avx_vnni INTO backends_tests AVX2 VNNI OPTIONS ${emulation})
+    dray_cpu_kernels(emulated_avx512_vnni INTO backends_tests AVX512 VNNI OPTIONS ${emulation})
+    set_target_properties(dray_kernels_emulated_avx_vnni dray_kernels_emulated_avx512_vnni
+                          PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endif()

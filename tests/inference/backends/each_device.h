@@ -13,6 +13,7 @@ inline void addDevices() {
     if (!qEnvironmentVariableIsSet("DRAY_TEST_KERNELS")) {
         QTest::newRow("portable") << Device{"cpu", InstructionSet::Portable, 1};
         QTest::newRow("avx2") << Device{"cpu", InstructionSet::Avx2, 3};
+        QTest::newRow("avx512") << Device{"cpu", InstructionSet::Avx512, 3};
         return;
     }
     DRAY_REQUIRE_SOFTWARE_GPU();
@@ -25,7 +26,7 @@ inline void addDevices() {
 
 inline void skipUnlessDeviceRuns() {
     QFETCH_GLOBAL(const Device, device);
-    if (device.instructionSet > probeMachine().instructionSet) QSKIP("This processor lacks the instruction set.");
+    if (!processorRuns(device.instructionSet)) QSKIP("This processor lacks the instruction set.");
 }
 
 inline void verifyValidationWasSilent() { QCOMPARE(vulkan::counters().validationMessages.exchange(0), 0); }
@@ -39,7 +40,7 @@ inline bool roundsToHalves(Format format) {
 // Each pipeline costs lavapipe about a second, so there a test keeps to a few cases unless it is told.
 inline bool triesEveryCase() {
     QFETCH_GLOBAL(const Device, device);
-    return !device.make || qEnvironmentVariableIsSet("DRAY_EVERY_TYPE");
+    return device.name == "cpu" || qEnvironmentVariableIsSet("DRAY_EVERY_TYPE");
 }
 
 // The largest, over these sizes of batch. Small ones are slow on lavapipe, so there they only end a long sequence.

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "tests/inference/backends/each_device.h"
+#include "tests/inference/backends/vnni_devices.h"
 
 namespace products_test {
 
@@ -58,7 +58,10 @@ class ProductsTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void initTestCase_data() { addDevices(); }
+    void initTestCase_data() {
+        addDevices();
+        addVnniDevices();
+    }
     void init() { skipUnlessDeviceRuns(); }
     void cleanup() { verifyValidationWasSilent(); }
 
@@ -209,7 +212,7 @@ private slots:
 
     void splitsWeightsLargerThanABuffer() {
         QFETCH_GLOBAL(const Device, device);
-        if (!device.make) QSKIP("The CPU's buffers have no limit.");
+        if (device.name == "cpu") QSKIP("The CPU's buffers have no limit.");
         const Device limited = softwareDevice("largest-buffer=1M,kernels=" + QByteArray::fromStdString(device.name));
         Rig rig(20);
         const auto large = [&](const std::vector<int64_t>& shape) { return rig.weight(shape, Format::F32); };

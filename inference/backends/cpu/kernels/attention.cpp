@@ -6,7 +6,6 @@ namespace dray::cpu::DRAY_ISA {
 namespace {
 
 constexpr float kHidden = -__builtin_inff();
-constexpr Ints kLaneIndex = {0, 1, 2, 3, 4, 5, 6, 7};
 
 int padded(int width) { return (width + kStripLanes - 1) / kStripLanes * kStripLanes; }
 
@@ -21,7 +20,8 @@ DRAY_INLINE void widenRow(const CachedHead& head, const std::byte* row, float* o
         for (int at = 0; at < head.width; at += 32, row += 34) {
             const Floats scale = splat(loadHalves(row)[0]);
             DRAY_UNROLL
-            for (int i = 0; i < 32; i += kLanes) store(out + at + i, toFloats(loadSignedBytes(row + 2 + i)) * scale);
+            for (int i = 0; i < 32; i += kLanes)
+                store(out + at + i, toFloats(widened(load<LaneBytes>(row + 2 + i))) * scale);
         }
     } else {
         int at = 0;
@@ -33,7 +33,7 @@ DRAY_INLINE void widenRow(const CachedHead& head, const std::byte* row, float* o
             store(out + at, loadHalves(rest));
         }
     }
-    for (int at = head.width; at % kLanes != 0; ++at) out[at] = 0;
+    for (int at = head.width; at % kStripLanes != 0; ++at) out[at] = 0;
 }
 
 // A block of keys and values as floats. In a latent cache, a value is the first part of its key.
@@ -77,131 +77,130 @@ struct Block {
     int count = 0;
 };
 
-DRAY_INLINE Floats adjusted(Floats score, float cap, Floats gain) {
-    return (cap > 0 ? capped(score, cap) : score) * gain;
-}
+// Turns scores into shares. A lane belongs to one query, and so do those that lie multiples of kQueries from it.
+template <int kQueries>
+struct Softmax {
+    static constexpr int kKeys = kLanes / kQueries;  // in a vector
 
-void finish(Query& query, const float* mixed, int stride, int width, float largest, float total) {
-    const float inverse = total == 0 ? 0 : 1 / total;
-    for (int i = 0; i < width; ++i) query.out[i] = mixed[i * stride] * inverse;
-    query.logTotal = total == 0 ? kNothingSeen : largest + __builtin_logf(total);
-}
-
-// ---- Few queries, as in a reply: the lanes run along a head.
-
-void scoreOne(const AttentionTask& task, const Query& query, const Block& block, Floats* scores) {
-    const int width = task.keys.width;
-    for (int key = 0; key < block.count; key += kLanes) {
-        Floats sums[kLanes] = {};
-        for (int at = 0; at < width; at += kLanes) {
-            const Floats q = loadFirst(query.values + at, width - at);
-            DRAY_UNROLL
-            for (int i = 0; i < kLanes; ++i) {
-                sums[i] = multiplyAdd(q, load<Floats>(block.keys + (key + i) * block.keyStride + at), sums[i]);
-            }
-        }
-        const Ints slots = kLaneIndex + block.first + key;
-        const int last = min(query.lastSlot, block.first + block.count - 1);
-        const Floats score = adjusted(sumsOf(sums) * task.scale, task.cap, splat(query.gain));
-        *scores++ = ((slots >= query.firstSlot) & (slots <= last)) ? score : splat(kHidden);
-    }
-}
-
-template <int kVectors>
-DRAY_INLINE void mixColumns(const Block& block, int at, const float* shares, Floats fade, float* mixed) {
-    Floats sums[kVectors];
-    DRAY_UNROLL
-    for (int i = 0; i < kVectors; ++i) sums[i] = load<Floats>(mixed + at + i * kLanes) * fade;
-    for (int key = 0; key < block.count; ++key) {
-        const float* value = block.values + key * block.valueStride + at;
-        DRAY_UNROLL
-        for (int i = 0; i < kVectors; ++i)
-            sums[i] = multiplyAdd(splat(shares[key]), load<Floats>(value + i * kLanes), sums[i]);
-    }
-    DRAY_UNROLL
-    for (int i = 0; i < kVectors; ++i) store(mixed + at + i * kLanes, sums[i]);
-}
-
-void attendFew(const AttentionTask& task) {
-    Block block(task);
-    const int width = task.values.width;
-    float largest[kLanes];
-    Floats totals[kLanes] = {};
-    for (float& value : largest) value = kNothingSeen;
-    __builtin_memset(task.scratch, 0, sizeof(float) * task.queryCount * block.mixedStride);
-
-    while (block.advance(task)) {
-        const int vectors = (block.count + kLanes - 1) / kLanes;
-        for (int q = 0; q < task.queryCount; ++q) {
-            block.prefetchNext(task, 2 * q, 2 * task.queryCount);
-            Floats scores[kBlockSlots / kLanes];
-            scoreOne(task, task.queries[q], block, scores);
-            Floats highs = splat(largest[q]);
-            for (int i = 0; i < vectors; ++i) highs = max(highs, scores[i]);
-            const float high = largestOf(highs);
-            const Floats fade = exponential(splat(largest[q] - high));
-            largest[q] = high;
-            totals[q] *= fade;
-            float shares[kBlockSlots];
-            for (int i = 0; i < vectors; ++i) {
-                const Floats share = exponential(scores[i] - high);
-                totals[q] += share;
-                store(shares + i * kLanes, share);
-            }
-
-            block.prefetchNext(task, 2 * q + 1, 2 * task.queryCount);
-            float* mixed = task.scratch + q * block.mixedStride;
-            int at = 0;
-            for (; at + 8 * kLanes <= width; at += 8 * kLanes) mixColumns<8>(block, at, shares, fade, mixed);
-            for (; at < width; at += kLanes) mixColumns<1>(block, at, shares, fade, mixed);
-        }
-    }
-    for (int q = 0; q < task.queryCount; ++q) {
-        finish(task.queries[q], task.scratch + q * block.mixedStride, 1, width, largest[q], sumOf(totals[q]));
-    }
-}
-
-// ---- Many queries, as in a prompt: a lane is a query, so both steps are matrix products.
-
-struct QueryLanes {
     Ints firstSlot = {};
     Ints lastSlot = Ints{} - 1;
     Floats largest = splat(kNothingSeen);
     Floats total = {};
     Floats gain = {};
 
-    // Turns the block's scores, in one half of each strip, into shares. Returns how much earlier sums fade.
-    DRAY_INLINE Floats weigh(const Block& block, float cap, Strip* scores, Floats Strip::* half) {
-        Floats high = largest;
-        const Ints partial = (block.first < firstSlot) | (block.first + block.count - 1 > lastSlot) | (gain != 1.0F);
+    void place(int index, const Query& query, int endSlot) {
+        for (int lane = index; lane < kLanes; lane += kQueries) {
+            firstSlot[lane] = query.firstSlot;
+            lastSlot[lane] = min(query.lastSlot, endSlot - 1);
+            gain[lane] = query.gain;
+        }
+    }
+
+    // Takes a block's scores, which `scoreAt` gives by vector. Returns how much earlier sums fade.
+    template <typename ScoreAt>
+    DRAY_INLINE Floats weigh(const Block& block, float cap, ScoreAt scoreAt) {
+        const int vectors = (block.count + kKeys - 1) / kKeys;
+        const Ints partial =
+            (block.first < firstSlot) | (block.first + vectors * kKeys - 1 > lastSlot) | (gain != 1.0F);
         if (cap > 0 || sumOf(partial) != 0) {
-            for (int key = 0; key < block.count; ++key) {
-                const int slot = block.first + key;
-                Floats& score = scores[key].*half;
-                score = ((slot >= firstSlot) & (slot <= lastSlot)) ? adjusted(score, cap, gain) : splat(kHidden);
+            for (int i = 0; i < vectors; ++i) {
+                const Ints slot = block.first + i * kKeys + kLaneIndex / kQueries;
+                const Floats score = (cap > 0 ? capped(scoreAt(i), cap) : scoreAt(i)) * gain;
+                scoreAt(i) = ((slot - firstSlot) | (lastSlot - slot)) >= 0 ? score : splat(kHidden);
             }
         }
+        Floats high = largest;
         DRAY_UNROLL_HOT(4)
-        for (int key = 0; key < block.count; ++key) high = max(high, scores[key].*half);
+        for (int i = 0; i < vectors; ++i) high = max(high, scoreAt(i));
+        high = largestAcross<kQueries>(high);
         const Floats fade = exponential(largest - high);
         largest = high;
         Floats sum = total * fade;
-        for (int key = 0; key < block.count; ++key) sum += scores[key].*half = exponential(scores[key].*half - high);
+        for (int i = 0; i < vectors; ++i) sum += scoreAt(i) = exponential(scoreAt(i) - high);
         total = sum;
         return fade;
     }
+
+    void finish(int index, Query& query, const float* mixed, int stride, int width) const {
+        const float sum = sumAcross<kQueries>(total)[index];
+        const float inverse = sum == 0 ? 0 : 1 / sum;
+        for (int i = 0; i < width; ++i) query.out[i] = mixed[i * stride] * inverse;
+        query.logTotal = sum == 0 ? kNothingSeen : largest[index] + __builtin_logf(sum);
+    }
 };
 
-void attendStrip(const AttentionTask& task, const Block& block, const Strip* queries, QueryLanes* lanes, Strip* mixed) {
+// ---- Few queries, as in a reply: the lanes run along a head, and a team of queries shares each load of the cache.
+
+template <int kTeam>
+void attendTeam(const AttentionTask& task, const Block& block, int team, int teams, const float* queries,
+                Softmax<kTeam>& softmax, float* mixed) {
+    constexpr int kKeys = Softmax<kTeam>::kKeys;
+    const int stride = block.keyStride;
+    Floats scores[kBlockSlots / kKeys];
+    for (int key = 0; key < block.count; key += kKeys) {
+        block.prefetchNext(task, (team * kBlockSlots + key) / kKeys, teams * kBlockSlots / kKeys);
+        Floats sums[kLanes];
+        const auto addColumns = [&](int at, bool first) DRAY_INLINE_LAMBDA {
+            DRAY_UNROLL
+            for (int i = 0; i < kLanes; ++i) {
+                const auto q = load<Floats>(queries + i % kTeam * stride + at);
+                const auto k = load<Floats>(block.keys + (key + i / kTeam) * stride + at);
+                sums[i] = first ? q * k : multiplyAdd(q, k, sums[i]);
+            }
+        };
+        addColumns(0, true);
+        for (int at = kLanes; at < task.keys.width; at += kLanes) addColumns(at, false);
+        scores[key / kKeys] = sumsOf(sums);
+    }
+    const Floats fade = softmax.weigh(block, task.cap, [&](int i) -> Floats& { return scores[i]; });
+    for (int at = 0; at < task.values.width; at += kStripLanes) {
+        const auto stripOf = [&](int q) { return reinterpret_cast<Strip*>(mixed + q * block.mixedStride + at); };
+        const float* values = block.values + at;
+        multiplyTile<kTeam>(
+            {reinterpret_cast<const float*>(scores), 1, kTeam}, 0, block.count,
+            [&](int64_t key) { return loadStrip(reinterpret_cast<const Strip*>(values + key * block.valueStride)); },
+            [&](int q) { return Strip{stripOf(q)->low * fade[q], stripOf(q)->high * fade[q]}; },
+            [&](int q, const Strip& sums) { storeStrip(stripOf(q), sums); });
+    }
+}
+
+template <int kTeam>
+void attendFew(const AttentionTask& task) {
+    Block block(task);
+    const int teams = (task.queryCount + kTeam - 1) / kTeam;
+    float* queries = task.scratch;
+    float* mixed = queries + teams * kTeam * block.keyStride;
+    __builtin_memset(task.scratch, 0, sizeof(float) * teams * kTeam * (block.keyStride + block.mixedStride));
+
+    Softmax<kTeam> softmaxes[kLanes / kTeam];
+    for (int q = 0; q < task.queryCount; ++q) {
+        for (int at = 0; at < task.keys.width; ++at)
+            queries[q * block.keyStride + at] = task.queries[q].values[at] * task.scale;
+        softmaxes[q / kTeam].place(q % kTeam, task.queries[q], task.endSlot);
+    }
+    while (block.advance(task)) {
+        for (int team = 0; team < teams; ++team) {
+            attendTeam(task, block, team, teams, queries + team * kTeam * block.keyStride, softmaxes[team],
+                       mixed + team * kTeam * block.mixedStride);
+        }
+    }
+    for (int q = 0; q < task.queryCount; ++q)
+        softmaxes[q / kTeam].finish(q % kTeam, task.queries[q], mixed + q * block.mixedStride, 1, task.values.width);
+}
+
+// ---- Many queries, as in a prompt: a lane is a query, so both steps are matrix products.
+
+void attendStrip(const AttentionTask& task, const Block& block, const Strip* queries, Softmax<kLanes>* softmaxes,
+                 Strip* mixed) {
     Strip scores[kBlockSlots];
     multiplyStrip(
-        {block.keys, block.keyStride, 1}, block.count, task.keys.width,
+        {block.keys, block.keyStride, 1}, 0, block.count, task.keys.width,
         [=](int64_t at) { return loadStrip(queries + at); }, [](int /*key*/) { return Strip{}; },
         [&](int key, const Strip& sums) { storeStrip(scores + key, sums); });
-    const Strip fade = {lanes[0].weigh(block, task.cap, scores, &Strip::low),
-                        lanes[1].weigh(block, task.cap, scores, &Strip::high)};
+    const Strip fade = {softmaxes[0].weigh(block, task.cap, [&](int key) -> Floats& { return scores[key].low; }),
+                        softmaxes[1].weigh(block, task.cap, [&](int key) -> Floats& { return scores[key].high; })};
     multiplyStrip(
-        {block.values, 1, block.valueStride}, task.values.width, block.count,
+        {block.values, 1, block.valueStride}, 0, task.values.width, block.count,
         [&](int64_t key) { return loadStrip(scores + key); },
         [&](int at) { return Strip{mixed[at].low * fade.low, mixed[at].high * fade.high}; },
         [=](int at, const Strip& sums) { storeStrip(mixed + at, sums); });
@@ -217,31 +216,31 @@ void attendMany(const AttentionTask& task) {
         return reinterpret_cast<float*>(all + q / kStripLanes * stride) + q % kStripLanes;
     };
 
-    QueryLanes lanes[kMaxQueries / kLanes];
+    Softmax<kLanes> softmaxes[kMaxQueries / kLanes];
     for (int q = 0; q < task.queryCount; ++q) {
         const Query& query = task.queries[q];
         float* lane = laneOf(queries, block.keyStride, q);
         for (int at = 0; at < task.keys.width; ++at) lane[at * kStripLanes] = query.values[at] * task.scale;
-        lanes[q / kLanes].firstSlot[q % kLanes] = query.firstSlot;
-        lanes[q / kLanes].lastSlot[q % kLanes] = query.lastSlot;
-        lanes[q / kLanes].gain[q % kLanes] = query.gain;
+        softmaxes[q / kLanes].place(q % kLanes, query, task.endSlot);
     }
     while (block.advance(task)) {
         for (int strip = 0; strip < strips; ++strip) {
             block.prefetchNext(task, strip, strips);
-            attendStrip(task, block, queries + strip * block.keyStride, lanes + 2 * strip,
+            attendStrip(task, block, queries + strip * block.keyStride, softmaxes + 2 * strip,
                         mixed + strip * block.mixedStride);
         }
     }
     for (int q = 0; q < task.queryCount; ++q) {
-        const QueryLanes& state = lanes[q / kLanes];
-        finish(task.queries[q], laneOf(mixed, block.mixedStride, q), kStripLanes, task.values.width,
-               state.largest[q % kLanes], state.total[q % kLanes]);
+        softmaxes[q / kLanes].finish(q % kLanes, task.queries[q], laneOf(mixed, block.mixedStride, q), kStripLanes,
+                                     task.values.width);
     }
 }
 
 }  // namespace
 
-void attend(const AttentionTask& task) { task.queryCount <= kLanes ? attendFew(task) : attendMany(task); }
+void attend(const AttentionTask& task) {
+    if (task.queryCount > kLanes) return attendMany(task);
+    task.queryCount > 2 ? attendFew<4>(task) : attendFew<2>(task);
+}
 
 }  // namespace dray::cpu::DRAY_ISA

@@ -32,7 +32,7 @@ DRAY_INLINE float sumOverRow(const float* x, int count, Term term) {
     Floats sums = {};
     int at = 0;
     for (; at + kLanes <= count; at += kLanes) sums += term(load<Floats>(x + at));
-    if (at < count) sums += Ints{0, 1, 2, 3, 4, 5, 6, 7} < count - at ? term(loadFirst(x + at, count - at)) : Floats{};
+    if (at < count) sums += kLaneIndex < count - at ? term(loadFirst(x + at, count - at)) : Floats{};
     return sumOf(sums);
 }
 
@@ -63,12 +63,12 @@ void addScaled(const float* x, float factor, int count, float* sum) {
 void rotateAdjacent(const float* x, const float* angles, int pairs, float* out) {
     const auto twice = [](const float* from, int count) {
         const Floats values = loadFirst(from, count);
-        return __builtin_shufflevector(values, values, 0, 0, 1, 1, 2, 2, 3, 3);
+        return shuffled(values, values, [](int lane) { return lane / 2; });
     };
     for (int pair = 0; pair < pairs; pair += kLanes / 2) {
         const int left = pairs - pair;
         const Floats values = loadFirst(x + 2 * pair, 2 * left);
-        const Floats partners = __builtin_shufflevector(-values, values, 1, 8, 3, 10, 5, 12, 7, 14);
+        const Floats partners = shuffled(-values, values, [](int lane) { return (lane ^ 1) + lane % 2 * kLanes; });
         storeFirst(out + 2 * pair,
                    multiplyAdd(partners, twice(angles + pairs + pair, left), values * twice(angles + pair, left)),
                    2 * left);
@@ -140,15 +140,38 @@ void adjust(const float* x, Spread factor, Spread bias, Spread least, Spread mos
     }
 }
 
-const FormatKernel* forFormat(Format format) {
-    const FormatKernel* kernel = integerKernelFor(format);
-    return kernel != nullptr ? kernel : floatKernelFor(format);
+void quantise(const float* x, int count, ActivationGroup* groups, int stride) {
+    constexpr int kVectors = kGroupValues / kLanes;
+    for (const float* end = x + count; x < end; x += kGroupValues, groups += stride) {
+        // Compared as integers, NaN is the largest magnitude, so it reaches the scale and is noticed.
+        Ints magnitudes = {};
+        DRAY_UNROLL
+        for (int i = 0; i < kVectors; ++i) magnitudes = max(magnitudes, load<Ints>(x + i * kLanes) & 0x7FFFFFFF);
+        const auto largest = as<float>(largestOf(magnitudes));
+        const float inverse = largest > 0x1p-100F ? 127 / largest : 0;
+        Ints codes[kVectors];
+        Words sums = {};  // of both halves at once, 16 bits each
+        DRAY_UNROLL
+        for (int i = 0; i < kVectors; ++i) {
+            codes[i] = rounded(load<Floats>(x + i * kLanes) * inverse);
+            sums += as<Words>(codes[i]) << (i < kVectors / 2 ? 0 : 16);
+        }
+        storeBytes(groups->codes, codes);
+        const uint32_t both = sumOf(sums);
+        const auto first = static_cast<int16_t>(both);
+        const auto second = static_cast<int16_t>((both - first) >> 16);
+        groups->scale = largest * (1.0F / 127);
+        groups->halfSums[0] = groups->scale * first;
+        groups->halfSums[1] = groups->scale * second;
+        groups->sum = groups->scale * static_cast<float>(first + second);
+    }
 }
 
 }  // namespace
 
-const Kernels kKernels = {forFormat,   quantise,   attend,          toHalves,     normalise, add,
-                          scale,       addScaled,  rotateAdjacent,  rotateHalves, siluGlu,   geluErfGlu,
-                          geluTanhGlu, sigmoidGlu, clampedSwishGlu, adjust,       convolve,  deltaStep};
+const Kernels kKernels = {
+    integerKernelFor, floatKernelFor, quantise,     attend,  toHalves,   normalise,   add,        scale,
+    addScaled,        rotateAdjacent, rotateHalves, siluGlu, geluErfGlu, geluTanhGlu, sigmoidGlu, clampedSwishGlu,
+    adjust,           convolve,       deltaStep};
 
 }  // namespace dray::cpu::DRAY_ISA

@@ -5,69 +5,70 @@
 namespace dray::cpu::DRAY_ISA {
 namespace {
 
-// Each type says where a column of a tile lies, and widens it.
+// Each type says where a column lies in a row, and widens it.
 template <int kBytes>
 struct Plain {
-    DRAY_INLINE static int64_t offsetOf(int64_t column) { return column * kTileRows * kBytes; }
+    DRAY_INLINE static int64_t offsetOf(int64_t column) { return column * kBytes; }
 };
 
 struct F32 : Plain<4> {
-    DRAY_INLINE static Floats widen(const std::byte* tile, int64_t column) {
-        return load<Floats>(tile + offsetOf(column));
-    }
+    DRAY_INLINE static Floats widen(Band band, int64_t column) { return band.at<Floats>(offsetOf(column)); }
 };
 
 struct F16 : Plain<2> {
-    DRAY_INLINE static Floats widen(const std::byte* tile, int64_t column) {
-        return loadHalves(tile + offsetOf(column));
-    }
+    DRAY_INLINE static Floats widen(Band band, int64_t column) { return band.half(offsetOf(column)); }
 };
 
 struct BF16 : Plain<2> {
-    DRAY_INLINE static Floats widen(const std::byte* tile, int64_t column) {
-        return as<Floats>(loadShorts(tile + offsetOf(column)) << 16);
+    DRAY_INLINE static Floats widen(Band band, int64_t column) {
+        return as<Floats>(widened(band.at<LaneShorts>(offsetOf(column))) << 16);
     }
 };
 
 struct F8 : Plain<1> {
-    DRAY_INLINE static Floats widen(const std::byte* tile, int64_t column) {
-        return loadE4m3(tile + offsetOf(column)) * 256.0F;
+    DRAY_INLINE static Floats widen(Band band, int64_t column) {
+        return fromE4m3(band.at<LaneBytes>(offsetOf(column))) * 256.0F;
     }
 };
 
 struct F8Block {
-    DRAY_INLINE static int64_t offsetOf(int64_t column) { return kTileRows * (column + 4 * (column >> 7) + 4); }
-    DRAY_INLINE static Floats widen(const std::byte* tile, int64_t column) {
-        return loadE4m3(tile + offsetOf(column)) * (load<Floats>(tile + kTileRows * 132 * (column >> 7)) * 256.0F);
+    DRAY_INLINE static int64_t offsetOf(int64_t column) { return column + 4 * (column >> 7) + 4; }
+    DRAY_INLINE static Floats widen(Band band, int64_t column) {
+        return fromE4m3(band.at<LaneBytes>(offsetOf(column))) * (band.at<Floats>(132 * (column >> 7)) * 256.0F);
     }
 };
 
 template <typename Type>
-struct TilePair {
-    const std::byte* low;
-    const std::byte* high;
+struct BandPair {
+    // Past the matrix's end, the first band stands in for the second.
+    DRAY_INLINE BandPair(const Product& product, int row)
+        : low(bandAt(product, row)), high(bandAt(product, row + kLanes < product.rows ? row + kLanes : row)) {}
 
     DRAY_INLINE Strip operator()(int64_t column) const { return {Type::widen(low, column), Type::widen(high, column)}; }
+
+    Band low;
+    Band high;
 };
 
 // One token needs several chains of sums to keep up with memory.
 template <typename Type>
-Strip multiplyVector(TilePair<Type> tiles, const float* x, int columns) {
+Strip multiplyVector(BandPair<Type> bands, const float* x, int columns) {
     constexpr int kChains = 4;
-    const int stepBytes = static_cast<int>(Type::offsetOf(kChains) - Type::offsetOf(0));
+    const int stepBytes = kTileRows * static_cast<int>(Type::offsetOf(kChains) - Type::offsetOf(0));
+    const int64_t tileBytes = bands.low.tileBytes;
     Strip sums[kChains] = {};
-    const auto add = [&](Strip& sum, int column) {
-        const Strip weights = tiles(column);
+    const auto add = [&](Strip& sum, int column) DRAY_INLINE_LAMBDA {
+        const Strip weights = bands(column);
         sum = {multiplyAdd(splat(x[column]), weights.low, sum.low),
                multiplyAdd(splat(x[column]), weights.high, sum.high)};
     };
     int column = 0;
     for (; column + kChains <= columns; column += kChains) {
         // Near a tile's end, what comes next in its stream is the same tile of the next pair.
-        const int64_t ahead = Type::offsetOf(column) + kPrefetchBytes / 2;
-        const int64_t skip = ahead < tiles.high - tiles.low ? 0 : tiles.high - tiles.low;
-        prefetch(tiles.low + ahead + skip, stepBytes);
-        prefetch(tiles.high + ahead + skip, stepBytes);
+        int64_t ahead = kTileRows * Type::offsetOf(column) + kPrefetchBytes / 2;
+        if (ahead >= tileBytes) ahead += (2 * Band::kTiles - 1) * tileBytes;
+        bands.low.request(ahead, stepBytes);
+        bands.high.request(ahead, stepBytes);
         DRAY_UNROLL
         for (int chain = 0; chain < kChains; ++chain) add(sums[chain], column + chain);
     }
@@ -76,19 +77,13 @@ Strip multiplyVector(TilePair<Type> tiles, const float* x, int columns) {
             (sums[0].high + sums[1].high) + (sums[2].high + sums[3].high)};
 }
 
-template <typename Type>
-DRAY_INLINE TilePair<Type> pairAt(const Product& product, int row) {
-    const std::byte* first = product.tiles + row / kTileRows * product.tileBytes;
-    return {first, first + product.tileBytes};
-}
-
 DRAY_INLINE void storeSums(float* out, const Strip& sums, int count) {
     storeFirst(out, sums.low, count);
     storeFirst(out + kLanes, sums.high, count - kLanes);
 }
 
 constexpr int kStretchColumns = 384;
-constexpr int kMostStretchTokens = 8;
+constexpr int kMostStretchTokens = 2 * kLowTileHeight;
 
 // A stretch of some tokens' activations stays in the L1 cache, while the same stretch of every row passes from L2.
 template <typename Type>
@@ -98,14 +93,17 @@ void multiplyStretch(const Product& product, int firstToken, int tokens, int fir
     for (int token = 0; token < tokens; ++token)
         __builtin_memcpy(near[token], x + token * product.xStride, sizeof(float) * columns);
     const int later = min(tokens, product.tokens - firstToken - tokens);
-    for (int row = 0; row < product.rows; row += kRowUnit) {
-        const TilePair<Type> tiles = pairAt<Type>(product, row);
+    for (int row = 0; row < product.rows; row += kStripLanes) {
+        const BandPair<Type> bands(product, row);
         const int left = product.rows - row;
         float* out = product.out + firstToken * product.outStride + row;
-        for (int token = 0; token < tokens; ++token) prefetch(out + token * product.outStride + kRowUnit, 64);
-        if (const int next = row / kRowUnit; next < later) prefetch(x + (tokens + next) * product.xStride, 4 * columns);
+        for (int token = 0; token < tokens; ++token)
+            prefetch(out + token * product.outStride + kStripLanes, sizeof(Strip));
+        if (const int next = row / kStripLanes; next < later)
+            prefetch(x + (tokens + next) * product.xStride, 4 * columns);
         multiplyStrip(
-            {near[0], kStretchColumns, 1}, tokens, columns, [=](int64_t column) { return tiles(firstColumn + column); },
+            {near[0], kStretchColumns, 1}, 0, tokens, columns,
+            [=](int64_t column) DRAY_INLINE_LAMBDA { return bands(firstColumn + column); },
             [&](int token) {
                 const float* sums = out + token * product.outStride;
                 return firstColumn == 0 ? Strip{}
@@ -118,15 +116,15 @@ void multiplyStretch(const Product& product, int firstToken, int tokens, int fir
 template <typename Type>
 void multiply(const Product& product) {
     if (product.tokens == 1) {
-        for (int row = 0; row < product.rows; row += kRowUnit) {
-            storeSums(product.out + row, multiplyVector(pairAt<Type>(product, row), product.x, product.columns),
+        for (int row = 0; row < product.rows; row += kStripLanes) {
+            storeSums(product.out + row, multiplyVector(BandPair<Type>(product, row), product.x, product.columns),
                       product.rows - row);
         }
         return;
     }
     for (int column = 0; column < product.columns; column += kStretchColumns) {
         for (int token = 0, tokens = 0; token < product.tokens; token += tokens) {
-            tokens = product.tokens - token <= kMostStretchTokens ? product.tokens - token : 6;
+            tokens = product.tokens - token <= kMostStretchTokens ? product.tokens - token : kTileHeight;
             multiplyStretch<Type>(product, token, tokens, column, min(kStretchColumns, product.columns - column));
         }
     }

@@ -2,7 +2,7 @@
 
 #include "inference/backends/cpu/kernels/parts.h"
 
-// The register tile behind every product of floats: up to six rows of scalars against sixteen lanes.
+// The register tile behind every product of floats: up to kTileHeight rows of scalars against two vectors.
 namespace dray::cpu::DRAY_ISA {
 
 struct Strip {
@@ -10,6 +10,8 @@ struct Strip {
     Floats high;
 };
 constexpr int kStripLanes = 2 * kLanes;
+constexpr int kTileHeight = kRegisters * 3 / 8;
+constexpr int kLowTileHeight = kRegisters / 4;
 
 // GCC copies a whole struct through the stack in halves of vectors, and reading those back stalls.
 DRAY_INLINE Strip loadStrip(const Strip* from) { return {from->low, from->high}; }
@@ -49,15 +51,14 @@ DRAY_INLINE void multiplyTile(Scalars a, int firstRow, int steps, StripAt stripA
     for (int row = 0; row < kRows; ++row) finish(firstRow + row, Strip{low[row], high[row]});
 }
 
-// For each row: finish(row, start(row) + the sum over steps of a[row][step] * stripAt(step)).
-template <typename... Functions>
-DRAY_INLINE void multiplyStrip(Scalars a, int rows, int steps, Functions... functions) {
-    int row = 0;
-    // Two tiles of four fill the pipelines better than one of six and one of two.
-    for (; rows - row >= 6 && rows - row != 8; row += 6) multiplyTile<6>(a, row, steps, functions...);
-    for (; rows - row >= 4; row += 4) multiplyTile<4>(a, row, steps, functions...);
-    for (; rows - row >= 2; row += 2) multiplyTile<2>(a, row, steps, functions...);
-    if (row < rows) multiplyTile<1>(a, row, steps, functions...);
+// For each row from `row` on: finish(row, start(row) + the sum over steps of a[row][step] * stripAt(step)).
+template <int kHeight = kTileHeight, typename... Functions>
+DRAY_INLINE void multiplyStrip(Scalars a, int row, int rows, int steps, Functions... functions) {
+    // Two low tiles fill the pipelines better than a full one and what it would leave.
+    for (; rows - row >= kHeight && (kHeight != kTileHeight || rows - row != 2 * kLowTileHeight); row += kHeight)
+        multiplyTile<kHeight>(a, row, steps, functions...);
+    if constexpr (kHeight > 1)
+        multiplyStrip<kHeight == kTileHeight ? kLowTileHeight : kHeight / 2>(a, row, rows, steps, functions...);
 }
 
 }  // namespace dray::cpu::DRAY_ISA

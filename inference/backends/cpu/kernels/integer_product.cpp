@@ -5,18 +5,42 @@
 namespace dray::cpu::DRAY_ISA {
 namespace {
 
-// Unpacks a stretch of a tile, a group at a time, and asks for the memory that lies `ahead` of each.
+// How far ahead of its reading each of some neighbouring tiles is asked for. Past its end comes the tile that will
+// take its place.
+template <typename Block>
+struct Lookahead {
+    static constexpr int kStep = kTileRows * Block::kBytes;
+
+    Lookahead(int64_t tileBytes, int tiles, int64_t wanted)
+        : distance(tiles == 1 ? wanted : min((wanted + kStep / 2) / kStep * kStep, tileBytes)),
+          skipped((tiles - 1) * tileBytes) {}
+
+    int64_t distance;
+    int64_t skipped;
+};
+
+// Unpacks a band a group at a time, from one byte of its tiles up to another.
 template <typename Block, typename Use>
-DRAY_INLINE void forEachGroup(const std::byte* block, int64_t bytes, int64_t ahead, Use use) {
+DRAY_INLINE void forEachGroup(Band band, int64_t from, int64_t to, Lookahead<Block> lookahead, Use use) {
     constexpr int kTileBlockBytes = kTileRows * Block::kBytes;
     constexpr int kGroupBytes = kTileBlockBytes / Block::kGroups;
-    for (const std::byte* end = block + bytes; block < end; block += kTileBlockBytes) {
-        DRAY_UNROLL_HOT(16)  // which makes every shift and offset a constant
-        for (int group = 0; group < Block::kGroups; ++group) {
-            prefetch(block + ahead + group * kGroupBytes, kGroupBytes);
-            WeightGroup weights;
-            Block{{{block}}}.unpack(group, weights);
-            use(weights);
+    const std::byte* nearEnd = band.data + band.tileBytes - lookahead.distance;
+    const std::byte* end = band.data + to;
+    for (band.data += from; band.data < end; band.data += kTileBlockBytes) {
+        const int64_t ahead = lookahead.distance + (band.data < nearEnd ? 0 : lookahead.skipped);
+        Block block;
+        static_cast<Band&>(block) = band;
+        block.prepare();
+        DRAY_PRAGMA(GCC unroll 1)
+        for (int first = 0; first < Block::kGroups; first += Block::kUnrolled) {
+            DRAY_UNROLL_HOT(16)
+            for (int i = 0; i < Block::kUnrolled; ++i) {
+                const int group = first + i;
+                band.request(ahead + group * kGroupBytes, kGroupBytes);
+                WeightGroup weights;
+                block.unpack(group, weights);
+                use(weights);
+            }
         }
     }
 }
@@ -26,33 +50,30 @@ DRAY_INLINE void forEachGroup(const std::byte* block, int64_t bytes, int64_t ahe
 template <typename Block>
 void multiplyVector(const Product& product) {
     constexpr int kStreams = 4;
+    constexpr int kBands = kStreams / Band::kTiles;
     constexpr int kShortestStream = 8192;
     constexpr int kTurnGroups = 8;
     const bool together = product.tileBytes >= kShortestStream;
     const int64_t turnBytes = together ? kTileRows * Block::kBytes * (kTurnGroups / Block::kGroups) : product.tileBytes;
-    for (int row = 0, tiles = 0; row < product.rows; row += tiles * kTileRows) {
-        const std::byte* first = product.tiles + row / kTileRows * product.tileBytes;
-        tiles = together ? min(kStreams, (product.rows - row + kTileRows - 1) / kTileRows) : 1;
-        Floats sums[kStreams] = {};
-        const ActivationGroup* x = product.groups;
-        for (int64_t at = 0; at < product.tileBytes; at += turnBytes) {
-            const int64_t bytes = min(turnBytes, product.tileBytes - at);
-            // A stream's last turn is followed by the first of a later tile.
-            const int64_t nextTurn = at + bytes < product.tileBytes ? bytes : tiles * product.tileBytes - at;
-            const ActivationGroup* start = x;
-            for (int tile = 0; tile < tiles; ++tile) {
-                x = start;
-                Floats sum = sums[tile];
-                forEachGroup<Block>(first + tile * product.tileBytes + at, bytes, together ? nextTurn : kPrefetchBytes,
-                                    [&](const WeightGroup& weights) __attribute__((always_inline)) {
+    for (int row = 0, bands = 0; row < product.rows; row += bands * kLanes) {
+        bands = together ? min(kBands, (product.rows - row + kLanes - 1) / kLanes) : 1;
+        const Lookahead<Block> lookahead(product.tileBytes, bands * Band::kTiles,
+                                         together ? kPrefetchBytes / 2 : kPrefetchBytes);
+        Floats sums[kBands] = {};
+        const ActivationGroup* start = product.groups;
+        for (int64_t at = 0; at < product.tileBytes; at += turnBytes, start += kTurnGroups) {
+            for (int band = 0; band < bands; ++band) {
+                const ActivationGroup* x = start;
+                Floats sum = sums[band];
+                forEachGroup<Block>(bandAt(product, row + band * kLanes), at, min(at + turnBytes, product.tileBytes),
+                                    lookahead, [&](const WeightGroup& weights) DRAY_INLINE_LAMBDA {
                                         sum += accumulate<Block::kCoding>(weights, *x++, Floats{});
                                     });
-                sums[tile] = sum;
+                sums[band] = sum;
             }
         }
-        for (int tile = 0; tile < tiles; ++tile) {
-            storeFirst(product.out + row + tile * kTileRows, sums[tile], product.rows - row - tile * kTileRows);
-        }
+        for (int band = 0; band < bands; ++band)
+            storeFirst(product.out + row + band * kLanes, sums[band], product.rows - row - band * kLanes);
     }
 }
 
@@ -61,12 +82,13 @@ void multiplyVector(const Product& product) {
 template <typename Block>
 void multiplyMatrix(const Product& product) {
     const int tokens = product.tokens;
-    for (int row = 0; row < product.rows; row += kTileRows) {
+    const Lookahead<Block> lookahead(product.tileBytes, Band::kTiles, kPrefetchBytes);
+    for (int row = 0; row < product.rows; row += kLanes) {
         const ActivationGroup* x = product.groups;
         Floats sums[kMaxProductTokens];
         for (int token = 0; token < tokens; ++token) sums[token] = Floats{};
-        forEachGroup<Block>(product.tiles + row / kTileRows * product.tileBytes, product.tileBytes, kPrefetchBytes,
-                            [&](const WeightGroup& weights) __attribute__((always_inline)) {
+        forEachGroup<Block>(bandAt(product, row), 0, product.tileBytes, lookahead,
+                            [&](const WeightGroup& weights) DRAY_INLINE_LAMBDA {
                                 for (Floats* sum = sums; sum != sums + tokens; ++sum)
                                     *sum = accumulate<Block::kCoding>(weights, *x++, *sum);
                             });
@@ -86,31 +108,16 @@ constexpr FormatKernel kTable[] = {{Blocks::kFormat, true, multiply<Blocks>}...}
 
 }  // namespace
 
+#ifndef FORMATS
+#define FORMATS                                                                                                    \
+    Q40, Q41, Q50, Q51, Q80, Q2K, Q3K, Q4K, Q5K, Q6K, Iq1S, Iq1M, Iq2Xxs, Iq2Xs, Iq2S, Iq3Xxs, Iq3S, Iq4Nl, Iq4Xs, \
+        Mxfp4, Nvfp4
+#endif
 const FormatKernel* integerKernelFor(Format format) {
-    for (const FormatKernel& kernel : kTable<Q40, Q41, Q50, Q51, Q80, Q2K, Q3K, Q4K, Q5K, Q6K, Iq1S, Iq1M, Iq2Xxs,
-                                             Iq2Xs, Iq2S, Iq3Xxs, Iq3S, Iq4Nl, Iq4Xs, Mxfp4, Nvfp4>) {
+    for (const FormatKernel& kernel : kTable<FORMATS>) {
         if (kernel.format == format) return &kernel;
     }
     return nullptr;
-}
-
-void quantise(const float* x, int count, ActivationGroup* groups, int stride) {
-    for (const float* end = x + count; x < end; x += kGroupValues, groups += stride) {
-        // Compared as integers, NaN is the largest magnitude, so it reaches the scale and is noticed.
-        Ints magnitudes = {};
-        DRAY_UNROLL
-        for (int i = 0; i < 4; ++i) magnitudes = max(magnitudes, load<Ints>(x + i * kLanes) & 0x7FFFFFFF);
-        const auto largest = as<float>(largestOf(magnitudes));
-        const float inverse = largest > 0x1p-100F ? 127 / largest : 0;
-        Ints codes[4];
-        DRAY_UNROLL
-        for (int i = 0; i < 4; ++i) codes[i] = rounded(load<Floats>(x + i * kLanes) * inverse);
-        storeBytes(groups->codes, codes);
-        groups->scale = largest * (1.0F / 127);
-        groups->halfSums[0] = groups->scale * sumOf(toFloats(codes[0]) + toFloats(codes[1]));
-        groups->halfSums[1] = groups->scale * sumOf(toFloats(codes[2]) + toFloats(codes[3]));
-        groups->sum = groups->halfSums[0] + groups->halfSums[1];
-    }
 }
 
 }  // namespace dray::cpu::DRAY_ISA

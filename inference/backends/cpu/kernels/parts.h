@@ -6,11 +6,8 @@
 // What the kernels' source files give each other.
 namespace dray::cpu::DRAY_ISA {
 
-// Null for a format of the other kind.
-const FormatKernel* integerKernelFor(Format format);
 const FormatKernel* floatKernelFor(Format format);
 
-void quantise(const float* x, int count, ActivationGroup* groups, int stride);
 void attend(const AttentionTask& task);
 void convolve(const float* const* inputs, int taps, const float* weights, int64_t stride, int count, float* out);
 void deltaStep(const DeltaStep& given);
@@ -22,6 +19,31 @@ constexpr int kLineBytes = 64;
 DRAY_INLINE void prefetch(const void* start, int bytes) {
     DRAY_UNROLL
     for (int at = 0; at < bytes; at += kLineBytes) __builtin_prefetch(static_cast<const std::byte*>(start) + at);
+}
+
+// As many rows of a matrix as there are lanes: one tile, or two. A field is addressed by its offset in a file's row.
+struct Band {
+    static constexpr int kTiles = kLanes / kTileRows;
+
+    const std::byte* data;
+    int64_t tileBytes;
+
+    template <typename Vector>
+    DRAY_INLINE Vector at(int64_t offset) const {
+        return loadTiles<Vector>(data + kTileRows * offset, tileBytes);
+    }
+    DRAY_INLINE Words word(int64_t offset) const { return at<Words>(offset); }
+    DRAY_INLINE Floats half(int64_t offset) const { return fromHalves(at<LaneShorts>(offset)); }
+
+    // Asks for some bytes of each tile.
+    DRAY_INLINE void request(int64_t start, int bytes) const {
+        DRAY_UNROLL
+        for (int tile = 0; tile < kTiles; ++tile) prefetch(data + tile * tileBytes + start, bytes);
+    }
+};
+
+DRAY_INLINE Band bandAt(const Product& product, int row) {
+    return {product.tiles + row / kTileRows * product.tileBytes, product.tileBytes};
 }
 
 // Within 2e-7 of the true value, and 0 below -80, which keeps slow subnormal numbers out of later sums.

@@ -2,15 +2,17 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
-// Vectors of eight lanes. Operators come from the compiler; the few things that they cannot say are defined
-// once per instruction set. DRAY_ISA names the set that is being compiled, and its namespace.
+// Vectors of eight lanes, or sixteen. Operators come from the compiler; the few things that they cannot say are
+// defined once per instruction set. DRAY_ISA names the set that is being compiled, and its namespace.
 
 #define DRAY_INLINE [[gnu::always_inline]] inline
+#define DRAY_INLINE_LAMBDA __attribute__((always_inline))
 #define DRAY_PRAGMA(words) _Pragma(#words)
 #define DRAY_UNROLL DRAY_PRAGMA(GCC unroll 16)
 // For long loops, whose unrolling is worth its build time only where speed counts.
-#if defined(DRAY_ISA_AVX2) && !defined(__SANITIZE_ADDRESS__)
+#ifdef DRAY_HOT
 #define DRAY_UNROLL_HOT(times) DRAY_PRAGMA(GCC unroll times)
 #else
 #define DRAY_UNROLL_HOT(times) DRAY_PRAGMA(GCC unroll 1)
@@ -18,15 +20,25 @@
 
 namespace dray::cpu::DRAY_ISA {
 
+#ifdef DRAY_AVX512
+constexpr int kLanes = 16;
+constexpr int kRegisters = 32;
+#else
 constexpr int kLanes = 8;
-using Floats = float __attribute__((vector_size(32)));
-using Ints = int32_t __attribute__((vector_size(32)));
-using Words = uint32_t __attribute__((vector_size(32)));  // often four bytes each
-using Shorts = int16_t __attribute__((vector_size(32)));
+constexpr int kRegisters = 16;
+#endif
 
-// Sixteen bytes to look up, twice over.
+using Floats = float __attribute__((vector_size(4 * kLanes)));
+using Ints = int32_t __attribute__((vector_size(4 * kLanes)));
+using Words = uint32_t __attribute__((vector_size(4 * kLanes)));  // often four bytes each
+using Shorts = int16_t __attribute__((vector_size(4 * kLanes)));
+// Narrow values in memory, one for each lane.
+using LaneShorts = uint16_t __attribute__((vector_size(2 * kLanes)));
+using LaneBytes = int8_t __attribute__((vector_size(kLanes)));
+
+// Sixteen bytes to look up, repeated to fill a vector.
 struct ByteTable {
-    uint8_t bytes[32];
+    uint8_t bytes[4 * kLanes];
 };
 
 template <typename T>
@@ -56,46 +68,74 @@ DRAY_INLINE T max(T a, T b) {
     return b > a ? b : a;
 }
 
-DRAY_INLINE Floats splat(float x) { return Floats{x, x, x, x, x, x, x, x}; }
-DRAY_INLINE Words splat(uint32_t x) { return Words{x, x, x, x, x, x, x, x}; }
+using EachLane = std::make_integer_sequence<int, kLanes>;
+
+template <int... kLane>
+constexpr Ints indicesOf(std::integer_sequence<int, kLane...> /*lanes*/) {
+    return Ints{kLane...};
+}
+constexpr Ints kLaneIndex = indicesOf(EachLane());
+
+template <typename Pick, typename Vector, int... kLane>
+DRAY_INLINE Vector shuffled(Vector a, Vector b, std::integer_sequence<int, kLane...> /*lanes*/) {
+    return __builtin_shufflevector(a, b, Pick()(kLane)...);
+}
+
+// Lane i is lane pick(i) of `a` followed by `b`.
+template <typename Pick, typename Vector>
+DRAY_INLINE Vector shuffled(Vector a, Vector b, Pick /*pick*/) {
+    return shuffled<Pick>(a, b, EachLane());
+}
+
+DRAY_INLINE Floats splat(float x) { return x - Floats{}; }
+DRAY_INLINE Words splat(uint32_t x) { return x - Words{}; }
 DRAY_INLINE Floats toFloats(Ints x) { return __builtin_convertvector(x, Floats); }
 DRAY_INLINE Floats toFloats(Words small) { return toFloats(as<Ints>(small)); }
 
-// For the ragged ends of rows. Missing lanes are zeros.
-DRAY_INLINE Floats loadFirst(const float* from, int count) {
-    if (count >= kLanes) return load<Floats>(from);
-    Floats value = {};
-    for (int i = 0; i < count; ++i) value[i] = from[i];
-    return value;
-}
-
-DRAY_INLINE void storeFirst(float* to, Floats value, int count) {
-    if (count >= kLanes) return store(to, value);
-    for (int i = 0; i < count; ++i) to[i] = value[i];
-}
-
-// Combines all the lanes, and leaves the result in each.
-template <typename Vector, typename Combine>
+// Combines the lanes that lie multiples of kApart from each other, and leaves the result in each of them.
+template <int kApart = 1, typename Vector, typename Combine>
 DRAY_INLINE Vector acrossLanes(Vector x, Combine combine) {
-    x = combine(x, __builtin_shufflevector(x, x, 4, 5, 6, 7, 0, 1, 2, 3));
-    x = combine(x, __builtin_shufflevector(x, x, 2, 3, 0, 1, 6, 7, 4, 5));
-    return combine(x, __builtin_shufflevector(x, x, 1, 0, 3, 2, 5, 4, 7, 6));
+    if constexpr (kApart < kLanes) {
+        x = acrossLanes<2 * kApart>(x, combine);
+        x = combine(x, shuffled(x, x, [](int lane) { return lane ^ kApart; }));
+    }
+    return x;
 }
 
-template <typename Vector>
-DRAY_INLINE auto sumOf(Vector x) {
-    return acrossLanes(x, [](Vector a, Vector b) { return a + b; })[0];
+template <int kApart = 1, typename Vector>
+DRAY_INLINE Vector sumAcross(Vector x) {
+    return acrossLanes<kApart>(x, [](Vector a, Vector b) DRAY_INLINE_LAMBDA { return a + b; });
 }
 
-template <typename Vector>
-DRAY_INLINE auto largestOf(Vector x) {
-    return acrossLanes(x, [](Vector a, Vector b) { return max(a, b); })[0];
+template <int kApart = 1, typename Vector>
+DRAY_INLINE Vector largestAcross(Vector x) {
+    return acrossLanes<kApart>(x, [](Vector a, Vector b) DRAY_INLINE_LAMBDA { return max(a, b); });
 }
+
+DRAY_INLINE auto sumOf(auto x) { return sumAcross(x)[0]; }
+DRAY_INLINE auto largestOf(auto x) { return largestAcross(x)[0]; }
 
 }  // namespace dray::cpu::DRAY_ISA
 
-#ifdef DRAY_ISA_AVX2
+#if defined(DRAY_AVX512)
+#include "inference/backends/cpu/kernels/simd_avx512.h"
+#elif defined(DRAY_AVX2)
 #include "inference/backends/cpu/kernels/simd_avx2.h"
 #else
 #include "inference/backends/cpu/kernels/simd_portable.h"
 #endif
+
+namespace dray::cpu::DRAY_ISA {
+
+DRAY_INLINE Floats loadHalves(const void* from) { return fromHalves(load<LaneShorts>(from)); }
+
+// For the ragged ends of rows. Missing lanes are zeros.
+DRAY_INLINE Floats loadFirst(const float* from, int count) {
+    return count >= kLanes ? load<Floats>(from) : loadPart(from, count);
+}
+
+DRAY_INLINE void storeFirst(float* to, Floats value, int count) {
+    count >= kLanes ? store(to, value) : storePart(to, value, count);
+}
+
+}  // namespace dray::cpu::DRAY_ISA

@@ -15,16 +15,25 @@ DRAY_INLINE Ints rounded(Floats x) {
     return as<Ints>(as<Words>(x + shifter) - as<Words>(shifter));
 }
 
-// The loads widen eight values, one to a lane.
-DRAY_INLINE Words loadShorts(const void* from) {
-    using Narrow = uint16_t __attribute__((vector_size(16)));
-    return __builtin_convertvector(load<Narrow>(from), Words);
+// One field of a tile's eight rows. With sixteen lanes, that of the next tile follows.
+template <typename Vector>
+DRAY_INLINE Vector loadTiles(const std::byte* from, int64_t /*tileBytes*/) {
+    return load<Vector>(from);
 }
 
-DRAY_INLINE Ints loadSignedBytes(const void* from) {
-    using Narrow = int8_t __attribute__((vector_size(8)));
-    return __builtin_convertvector(load<Narrow>(from), Ints);
+// Both touch fewer floats than there are lanes, and perhaps none.
+inline Floats loadPart(const float* from, int count) {
+    Floats x = {};
+    for (int i = 0; i < count; ++i) x[i] = from[i];
+    return x;
 }
+
+inline void storePart(float* to, const Floats& x, int count) {
+    for (int i = 0; i < count; ++i) to[i] = x[i];
+}
+
+DRAY_INLINE Words widened(LaneShorts x) { return __builtin_convertvector(x, Words); }
+DRAY_INLINE Ints widened(LaneBytes x) { return __builtin_convertvector(x, Ints); }
 
 DRAY_INLINE Floats fromHalves(Words halves) {
     const Words fields = (halves & 0x7FFF) << 13;
@@ -32,10 +41,10 @@ DRAY_INLINE Floats fromHalves(Words halves) {
     return as<Floats>(as<Words>(as<Floats>(fields) * 0x1p112F) | notFinite | (halves & 0x8000) << 16);
 }
 
-DRAY_INLINE Floats loadHalves(const void* from) { return fromHalves(loadShorts(from)); }
+DRAY_INLINE Floats fromHalves(LaneShorts halves) { return fromHalves(widened(halves)); }
 
 // Gives 1/256 of their values. The pattern that stands for NaN is read as a number.
-DRAY_INLINE Floats loadE4m3(const void* from) { return fromHalves(as<Words>(loadSignedBytes(from)) << 7 & 0xBF80); }
+DRAY_INLINE Floats fromE4m3(LaneBytes x) { return fromHalves(as<Words>(widened(x)) << 7 & 0xBF80); }
 
 inline void storeHalves(void* to, const Floats& x) {
     for (int i = 0; i < kLanes; ++i) store(static_cast<std::byte*>(to) + 2 * i, floatToHalf(x[i]));
@@ -65,8 +74,15 @@ DRAY_INLINE Words withSignsOf(Words bytes, Words signs) {
     return ((flipped & 0x7F7F7F7F) + negative) ^ (flipped & 0x80808080);
 }
 
-// One byte of each lane, in all four of its bytes.
-DRAY_INLINE Words byteFourTimes(Words x, int index) { return (x >> 8 * index & 255) * 0x01010101; }
+// Each byte of `picks` names one of a lane's four bytes, or is 0x80 for a zero.
+DRAY_INLINE Words pickBytes(Words x, uint32_t picks) {
+    Words picked = {};
+    DRAY_UNROLL
+    for (int shift = 0; shift < 32; shift += 8) {
+        if (const uint32_t pick = picks >> shift & 255; pick < 4) picked |= (x >> 8 * pick & 255) << shift;
+    }
+    return picked;
+}
 
 // Each byte, which is below 16, becomes the table's entry.
 inline Words lookUp(const ByteTable& table, const Words& nibbles) {
@@ -75,9 +91,11 @@ inline Words lookUp(const ByteTable& table, const Words& nibbles) {
     return as<Words>(result);
 }
 
-inline Words gather(const uint32_t* table, const Words& indices) {
+// Lane i is the entry that indices[2i] names. No set uses its gather instruction, which is slower than plain loads on
+// Zen, on efficiency cores, and on Intel's processors with the microcode against Downfall.
+inline Words gather(const uint32_t* table, const uint16_t* indices) {
     Words entries = {};
-    for (int i = 0; i < kLanes; ++i) entries[i] = table[indices[i]];
+    for (int i = 0; i < kLanes; ++i) entries[i] = table[indices[2 * i]];
     return entries;
 }
 

@@ -6,11 +6,15 @@
 namespace dray::cpu::DRAY_ISA {
 
 template <Format kId, int kBlockBytes, int kBlockValues, Coding kCodes>
-struct Unpacker : TileBlock {
+struct Unpacker : Band {
     static constexpr Format kFormat = kId;
     static constexpr int kBytes = kBlockBytes;
     static constexpr int kGroups = kBlockValues / kGroupValues;
     static constexpr Coding kCoding = kCodes;
+    // Unrolling the loop over a block's groups makes every shift and offset a constant.
+    static constexpr int kUnrolled = kGroups;
+
+    DRAY_INLINE void prepare() {}
 
     // Sixteen bytes that hold the first 16 codes in their low nibbles.
     DRAY_INLINE Words nibbles(int offset, int i) const { return bitsOf(word(offset + i % 4 * 4), i / 4 * 4, 4); }
@@ -97,7 +101,7 @@ struct Q3K : Unpacker<Format::Q3_K, 110, 256, Coding{7, Halves::Subscales}> {
     }
 };
 
-DRAY_INLINE void unpackScaleAndMinimum(const TileBlock& block, int group, WeightGroup& out) {
+DRAY_INLINE void unpackScaleAndMinimum(const Band& block, int group, WeightGroup& out) {
     const auto sixBits = [&](int offset, int nibble) {
         if (group < 4) return bitsOf(block.word(offset), 0, 6);
         return bitsOf(block.word(12), nibble, 4) | bitsOf(block.word(offset), 6, 2, 4);
