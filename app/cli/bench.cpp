@@ -8,6 +8,7 @@
 #include "app/reports/describe.h"
 #include "inference/core/units.h"
 #include "inference/platform/machine.h"
+#include "inference/platform/thread_pool.h"
 #include "inference/runtime/sequence.h"
 
 namespace dray::cli {
@@ -29,11 +30,14 @@ public:
         for (int run = 0; run <= repeats; ++run) {
             showStatus(run == 0 ? fmt::format("{}: warming up", test)
                                 : fmt::format("{}: run {} of {}", test, run, repeats));
+            const int64_t earlier = ThreadPool::barriers();
             const double speed = feed(run == 0 ? step : count, step);
+            const int64_t barriers = (ThreadPool::barriers() - earlier) * step / count;
             sequence_.rewind(depth);
             if (run == 0) continue;
             sum += speed;
-            if (arguments_.verbose) printMessage(fmt::format("{} run {}: {:.2f} tokens/s", test, run, speed));
+            if (arguments_.verbose)
+                printMessage(fmt::format("{} run {}: {:.2f} tokens/s, {} barriers a step", test, run, speed, barriers));
         }
         return sum / repeats;
     }

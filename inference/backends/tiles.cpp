@@ -35,6 +35,28 @@ NarrowFields narrowFieldsOf(Format format) {
     }
 }
 
+// Four words of each of four rows become half of each of four fields.
+[[gnu::always_inline]] inline void transposeWords(const std::byte* rows, int64_t stride, std::byte* fields) {
+    using Words = uint32_t __attribute__((vector_size(16)));
+    const auto row = [&](int index) {
+        Words words;
+        std::memcpy(&words, rows + index * stride, sizeof words);
+        return words;
+    };
+    const auto put = [&](int index, Words upper, Words lower) {
+        const Words first = __builtin_shufflevector(upper, lower, 0, 1, 4, 5);
+        const Words second = __builtin_shufflevector(upper, lower, 2, 3, 6, 7);
+        std::memcpy(fields + index * 4 * Tiles::kRows, &first, sizeof first);
+        std::memcpy(fields + (index + 1) * 4 * Tiles::kRows, &second, sizeof second);
+    };
+    const Words a = row(0);
+    const Words b = row(1);
+    const Words c = row(2);
+    const Words d = row(3);
+    put(0, __builtin_shufflevector(a, b, 0, 4, 1, 5), __builtin_shufflevector(c, d, 0, 4, 1, 5));
+    put(2, __builtin_shufflevector(a, b, 2, 6, 3, 7), __builtin_shufflevector(c, d, 2, 6, 3, 7));
+}
+
 }  // namespace
 
 Tiles::Tiles(const Weight& weight)
@@ -44,11 +66,13 @@ Tiles::Tiles(const Weight& weight)
       rowBytes_(weight.rowBytes()),
       count_(weight.rows() / rows_) {}
 
-// Calls visit(offset in the row, width), with the width as a compile-time constant.
-template <typename Visit>
-void Tiles::forEachField(Visit visit) const {
+// Calls visit(offset in the row, width), with the width as a compile-time constant. Four fields of four bytes go to
+// visitFour(offset) together.
+template <typename Visit, typename VisitFour>
+void Tiles::forEachField(Visit visit, VisitFour visitFour) const {
     const auto run = [&](int64_t from, int64_t to, auto width) {
-        for (int64_t at = from; at < to; at += width) visit(at, width);
+        for (; width == 4 && from + 16 <= to; from += 16) visitFour(from);
+        for (; from < to; from += width) visit(from, width);
     };
     const NarrowFields narrow = narrowFieldsOf(format_);
     const int blockBytes = infoOf(format_).blockBytes;
@@ -65,17 +89,24 @@ void Tiles::forEachField(Visit visit) const {
 }
 
 void Tiles::pack(const std::byte* rows, std::byte* tile) const {
-    forEachField([rows, tile, stride = rowBytes_](int64_t at, auto width) {
+    const auto one = [rows, tile, stride = rowBytes_](int64_t at, auto width) {
 #pragma GCC unroll 8
         for (int row = 0; row < kRows; ++row) {
             std::memcpy(tile + kRows * at + row * width, rows + row * stride + at, width);
         }
+    };
+    forEachField(one, [rows, tile, stride = rowBytes_](int64_t at) {
+        transposeWords(rows + at, stride, tile + kRows * at);
+        transposeWords(rows + 4 * stride + at, stride, tile + kRows * at + 16);
     });
 }
 
 void Tiles::decodeRow(const std::byte* tile, int row, std::span<float> values) const {
     std::vector<std::byte> packed(rowBytes_);
-    forEachField([&](int64_t at, auto width) { std::memcpy(&packed[at], tile + kRows * at + row * width, width); });
+    const auto one = [&](int64_t at, auto width) { std::memcpy(&packed[at], tile + kRows * at + row * width, width); };
+    forEachField(one, [&](int64_t at) {
+        for (int i = 0; i < 16; i += 4) one(at + i, 4);
+    });
     decode(format_, packed.data(), values);
 }
 

@@ -36,8 +36,8 @@ public:
     void decodeRow(const std::byte* tile, int row, std::span<float> values) const;
 
 private:
-    template <typename Visit>
-    void forEachField(Visit visit) const;
+    template <typename Visit, typename VisitFour>
+    void forEachField(Visit visit, VisitFour visitFour) const;
     void pack(const std::byte* rows, std::byte* tile) const;
 
     Format format_;

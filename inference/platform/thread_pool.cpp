@@ -12,6 +12,8 @@ namespace {
 // Longer than the pause between two tokens, so that a reply never pays for waking the workers.
 constexpr std::chrono::milliseconds kSpinTime{2};
 
+thread_local int64_t barrierCount = 0;
+
 // Spins until `ready`, or for about `limit`. Yielding lets a descheduled thread finish its item.
 template <typename Ready>
 bool spinUntil(Ready ready, std::chrono::nanoseconds limit) {
@@ -37,6 +39,8 @@ ThreadPool::~ThreadPool() {
     for (std::thread& worker : workers_) worker.join();
 }
 
+int64_t ThreadPool::barriers() { return barrierCount; }
+
 void ThreadPool::startWorkers() {
     try {
         while (std::ssize(workers_) + 1 < size_) workers_.emplace_back(&ThreadPool::serve, this, workers_.size() + 1);
@@ -51,6 +55,7 @@ void ThreadPool::run(const Job& job) {
         for (int64_t item = 0; item < job.count; ++item) runItem(item, 0);
     } else {
         startWorkers();
+        ++barrierCount;
         unfinished_.store(job.count, std::memory_order_relaxed);
         untaken_ = job.count;
         if (sleepers_ > 0) {

@@ -19,6 +19,8 @@ public:
     ~ThreadPool();
 
     int size() const { return size_; }
+    // How often the calling thread has shared a job with the threads of any pool, and waited for them.
+    static int64_t barriers();
 
     // Calls work(item, thread) for every item below `count`; the caller is thread 0. Rethrows the first
     // exception. Throws Fault::Stopped if a stop is requested, leaving the remaining items undone.

@@ -1,8 +1,12 @@
 #include "inference/text/sampler.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
+#include <functional>
 #include <limits>
+#include <numeric>
 
 #include "inference/core/error.h"
 
@@ -11,6 +15,8 @@ namespace {
 
 constexpr float kLargest = std::numeric_limits<float>::max();
 constexpr size_t kBlock = 32;
+// All that lie lower weigh less together than the smallest step of the random number.
+constexpr float kLowestExponent = -50;
 
 constexpr auto kLikelier = [](const Sampler::Candidate& one, const Sampler::Candidate& other) {
     return one.logit != other.logit ? one.logit > other.logit : one.token < other.token;
@@ -21,6 +27,33 @@ bool canSkip(std::span<const float, kBlock> logits, float bar) {
     int skips = -1;
     for (size_t at = 0; at < kBlock; ++at) skips &= -int(logits[at] <= bar) & -int(logits[at] >= -kLargest);
     return skips != 0;
+}
+
+// The sum of exp((logit - best) * sharpness), to six digits, four logits at a time.
+float weightOf(std::span<const float, kBlock> logits, float best, float sharpness) {
+    using Floats = float __attribute__((vector_size(16)));
+    using Words = uint32_t __attribute__((vector_size(16)));
+    constexpr float kRounder = 0x1.8p23F;  // adding it leaves the nearest integer in the lowest bits
+    constexpr std::array kSeries{9.6181e-3F, 5.55033e-2F, 0.2402265F, 0.6931472F, 1.0F};
+    Floats sums = {};
+    for (size_t at = 0; at < kBlock; at += 4) {
+        const Floats exponent = (Floats{logits[at], logits[at + 1], logits[at + 2], logits[at + 3]} - best) * sharpness;
+        const Floats twos = (exponent > kLowestExponent ? exponent : kLowestExponent) * 1.44269504F;
+        const Floats whole = twos + kRounder;
+        const Floats rest = twos - (whole - kRounder);
+        Floats power = rest * 1.5353e-4F + 1.33989e-3F;
+#pragma GCC unroll 5
+        for (const float coefficient : kSeries) power = power * rest + coefficient;
+        sums += std::bit_cast<Floats>(std::bit_cast<Words>(power) + (std::bit_cast<Words>(whole) << 23));
+    }
+    return sums[0] + sums[1] + sums[2] + sums[3];
+}
+
+// The one on which `left` runs out, which then holds what remains of it.
+size_t indexAt(const auto& things, auto weigh, double& left) {
+    size_t chosen = 0;
+    for (; chosen + 1 < things.size() && left >= weigh(things[chosen]); ++chosen) left -= weigh(things[chosen]);
+    return chosen;
 }
 
 }  // namespace
@@ -87,7 +120,7 @@ void Sampler::selectBest(std::span<const float> logits, size_t count) {
     std::ranges::sort(candidates_, kLikelier);
 }
 
-// These two return the total weight.
+// The three functions that weigh return the total.
 double Sampler::weighBest() {
     const double best = candidates_.front().logit;
     double total = 0;
@@ -98,23 +131,44 @@ double Sampler::weighBest() {
     return total;
 }
 
-double Sampler::weighAll(std::span<const float> logits) {
-    const double best = candidates_.front().logit;
-    const bool needsTotal = settings_.topP < 1;
-    // All that lie lower weigh less together than the smallest step of the random number.
-    const double lowest = std::max(-50.0, needsTotal ? -50.0 : std::log(double(*settings_.minP)));
-    // Those under this weigh too little together to reach the top-p mass.
-    const double lightest = (1.0 - *settings_.topP) / double(logits.size());
-    candidates_.clear();
+double Sampler::weighBlocks(std::span<const float> logits, float best) {
+    const float sharpness = std::min(1 / *settings_.temperature, kLargest);
+    blockWeights_.clear();
+    for (; logits.size() >= kBlock; logits = logits.subspan(kBlock))
+        blockWeights_.push_back(weightOf(logits.first<kBlock>(), best, sharpness));
+    if (!logits.empty()) blockWeights_.push_back(0);
+    for (const float logit : logits) blockWeights_.back() += std::exp((logit - best) * sharpness);
+    return std::accumulate(blockWeights_.begin(), blockWeights_.end(), 0.0);
+}
+
+// Adds those of a block that weigh at least exp(lowest), and returns their weight.
+double Sampler::addFromBlock(std::span<const float> logits, size_t block, double best, double lowest) {
     double total = 0;
-    for (size_t at = 0; at < logits.size(); ++at) {
+    for (size_t at = block * kBlock; at < std::min((block + 1) * kBlock, logits.size()); ++at) {
         const double exponent = (logits[at] - best) / *settings_.temperature;
         if (exponent < lowest) continue;
-        const double weight = std::exp(exponent);
-        total += weight;
-        if (weight >= lightest) candidates_.push_back({static_cast<Token>(at), logits[at], weight});
+        candidates_.push_back({static_cast<Token>(at), logits[at], std::exp(exponent)});
+        total += candidates_.back().weight;
     }
-    if (needsTotal) std::ranges::sort(candidates_, kLikelier);
+    return total;
+}
+
+// Lowers a bar until what lies above it has the top-p mass, so that few are weighed one by one, and sorted.
+double Sampler::weighAll(std::span<const float> logits) {
+    const float best = candidates_.front().logit;
+    const double total = weighBlocks(logits, best);
+    const double floor = std::max<double>(kLowestExponent, std::log(double(*settings_.minP)));
+    for (double bar = settings_.topP < 1 ? -6 : floor;; bar -= 3) {
+        const double lowest = std::max(bar, floor);
+        const double lightest = 0.99 * std::exp(lowest);
+        double mass = 0;
+        candidates_.clear();
+        for (size_t block = 0; block < blockWeights_.size(); ++block) {
+            if (blockWeights_[block] >= lightest) mass += addFromBlock(logits, block, best, lowest);
+        }
+        if (bar <= floor || mass >= total * *settings_.topP) break;
+    }
+    if (settings_.topP < 1) std::ranges::sort(candidates_, kLikelier);
     return total;
 }
 
@@ -126,12 +180,16 @@ void Sampler::keepMass(double mass) {
     candidates_.resize(count);
 }
 
-std::span<const Sampler::Candidate> Sampler::candidates(std::span<const float> logits) {
+std::span<const float> Sampler::begin(std::span<const float> logits) {
     if (logits.empty()) fail(Fault::Numerical, "The model gave no logits.");
     logits = penalize(logits);
-    const bool greedy = settings_.temperature == 0;
-    selectBest(logits, greedy ? 1 : std::max(1, *settings_.topK));
-    if (greedy) return candidates_;
+    selectBest(logits, settings_.temperature == 0 ? 1 : std::max(1, *settings_.topK));
+    return logits;
+}
+
+std::span<const Sampler::Candidate> Sampler::candidates(std::span<const float> logits) {
+    logits = begin(logits);
+    if (settings_.temperature == 0) return candidates_;
     const double total = settings_.topK > 0 ? weighBest() : weighAll(logits);
     if (settings_.topP < 1) keepMass(total * *settings_.topP);
     std::erase_if(candidates_, [&](const Candidate& candidate) { return candidate.weight < *settings_.minP; });
@@ -139,14 +197,22 @@ std::span<const Sampler::Candidate> Sampler::candidates(std::span<const float> l
 }
 
 Token Sampler::sample(std::span<const float> logits) {
-    const std::span<const Candidate> choices = candidates(logits);
-    double total = 0;
-    for (const Candidate& choice : choices) total += choice.weight;
-    double left = double(random_() >> 11) * 0x1p-53 * total;
-    size_t chosen = 0;
-    for (; chosen + 1 < choices.size() && left >= choices[chosen].weight; ++chosen) left -= choices[chosen].weight;
-    remember({choices[chosen].token, true});
-    return choices[chosen].token;
+    const auto share = [&] { return double(random_() >> 11) * 0x1p-53; };
+    double left = 0;
+    if (settings_.temperature > 0 && settings_.topK == 0 && settings_.topP == 1 && settings_.minP == 0) {
+        // Nothing is cut off, so the draw picks a block first.
+        logits = begin(logits);
+        const float best = candidates_.front().logit;
+        left = weighBlocks(logits, best) * share();
+        const size_t block = indexAt(blockWeights_, std::identity(), left);
+        if (addFromBlock(logits, block, best, kLowestExponent) > 0) candidates_.erase(candidates_.begin());
+    } else {
+        for (const Candidate& choice : candidates(logits)) left += choice.weight;
+        left *= share();
+    }
+    const Token token = candidates_[indexAt(candidates_, std::mem_fn(&Candidate::weight), left)].token;
+    remember({token, true});
+    return token;
 }
 
 }  // namespace dray

@@ -40,8 +40,12 @@ private:
 
     void remember(Seen seen);
     std::span<const float> penalize(std::span<const float> logits);
+    // Leaves the likeliest in candidates_, and returns the logits with their penalties.
+    std::span<const float> begin(std::span<const float> logits);
     void selectBest(std::span<const float> logits, size_t count);
     double weighBest();
+    double weighBlocks(std::span<const float> logits, float best);
+    double addFromBlock(std::span<const float> logits, size_t block, double best, double lowest);
     double weighAll(std::span<const float> logits);
     void keepMass(double mass);
 
@@ -50,6 +54,7 @@ private:
     std::deque<Seen> window_;
     std::unordered_map<Token, Counts> counts_;
     std::vector<float> penalized_;
+    std::vector<float> blockWeights_;
     std::vector<Candidate> candidates_;
 };
 

@@ -8,7 +8,8 @@ namespace {
 
 static_assert(kPageSlots == CacheLayout::kPageSlots);
 
-constexpr int kFewestSlotsInPart = 256;
+constexpr int kFewestSlotsInPart = 128;
+constexpr int kFewestQueriesInBatch = 16;
 
 int64_t mostParts(int threads) { return threads == 1 ? 1 : 2 * threads; }
 
@@ -18,7 +19,7 @@ CachedHead headOf(const HostCache& cache, int head, int width) {
 }
 
 // The queries that share a head of keys, token after token, are cut into batches. When there are too few
-// batches to go round, the slots are cut into parts too.
+// batches to go round, the slots are cut into parts too, and then the batches are made smaller.
 class AttentionJob {
 public:
     AttentionJob(const Workers& workers, const AttentionSpace& space, const AttentionRows& attention)
@@ -27,13 +28,16 @@ public:
           in_(attention),
           shared_(attention.keys.layout.heads),
           group_(attention.heads / shared_),
-          valueWidth_(attention.out.width / attention.heads),
-          batches_(shared_ * divideUp(int64_t{attention.rows} * group_, kMaxQueries)) {
+          valueWidth_(attention.out.width / attention.heads) {
         const int firstSlot = in_.step.slot(in_.firstRow);
         const int slots = in_.step.lastSlotSeenBy(in_.firstRow + in_.rows - 1, in_.scoring) + 1 -
                           in_.scoring.firstSlotSeenFrom(firstSlot);
-        parts_ = std::max<int64_t>(
-            1, std::min<int64_t>(mostParts(workers.threads()) / batches_, slots / kFewestSlotsInPart));
+        for (;; batchSize_ /= 2) {
+            batches_ = shared_ * divideUp(int64_t{attention.rows} * group_, batchSize_);
+            parts_ = std::max<int64_t>(
+                1, std::min<int64_t>(mostParts(workers.threads()) / batches_, slots / kFewestSlotsInPart));
+            if (batches_ * parts_ >= workers.threads() || batchSize_ == kFewestQueriesInBatch) break;
+        }
     }
 
     void run() const {
@@ -41,7 +45,10 @@ public:
         workers_.forEach(batches_ * parts_, [&](int64_t item, int thread) {
             attendPart(batches_ - 1 - item / parts_, item % parts_, thread);
         });
-        if (parts_ > 1) workers_.forEach(batches_, [&](int64_t batch, int /*thread*/) { merge(batch); });
+        if (parts_ == 1) return;
+        // Merging a few short results is not worth a barrier.
+        const int64_t values = parts_ * std::min(batchSize_, in_.rows * group_) * valueWidth_;
+        workers_.forEachRow(static_cast<int>(batches_), values, [&](int64_t batch) { merge(batch); });
     }
 
 private:
@@ -49,15 +56,15 @@ private:
 
     int headOfBatch(int64_t batch) const { return static_cast<int>(batch % shared_); }
     int64_t headOfQuery(int64_t batch, int q) const {
-        return headOfBatch(batch) * group_ + (batch / shared_ * kMaxQueries + q) % group_;
+        return headOfBatch(batch) * group_ + (batch / shared_ * batchSize_ + q) % group_;
     }
     float* resultOf(int64_t batch, int64_t part, int q) const {
         return space_.parts[(batch * parts_ + part) * kMaxQueries + q];
     }
 
     int gather(int64_t batch, Queries& queries) const {
-        const int64_t first = batch / shared_ * kMaxQueries;
-        const int count = static_cast<int>(std::min<int64_t>(kMaxQueries, int64_t{in_.rows} * group_ - first));
+        const int64_t first = batch / shared_ * batchSize_;
+        const int count = static_cast<int>(std::min<int64_t>(batchSize_, int64_t{in_.rows} * group_ - first));
         for (int q = 0; q < count; ++q) {
             const int row = static_cast<int>((first + q) / group_);
             const int64_t head = headOfQuery(batch, q);
@@ -113,8 +120,9 @@ private:
     int shared_;
     int group_;
     int valueWidth_;
-    int64_t batches_;
-    int64_t parts_;
+    int batchSize_ = kMaxQueries;
+    int64_t batches_ = 0;
+    int64_t parts_ = 0;
 };
 
 }  // namespace

@@ -103,10 +103,18 @@ private:
         return space.at(run.first - wave[0].first, run.count);
     }
 
+    // A lone token is the same operand for every expert, unless a broken route names one of them twice.
+    bool isLone() const { return step_.rows() == 1 && runs_.size() == choices_.size(); }
+
+    Operand inputOf(std::span<const Run> wave, const Run& run) const {
+        return operandOf(space_.inputs, wave, isLone() ? wave[0] : run);
+    }
+
     void gather(std::span<const Run> wave) const {
+        if (isLone()) return inputOf(wave, wave[0]).write(workers_.kernels, 0, 0, step_.input().span(0));
         workers_.forEach(std::ssize(wave), [&](int64_t item, int /*thread*/) {
             const Run& run = wave[item];
-            const Operand x = operandOf(space_.inputs, wave, run);
+            const Operand x = inputOf(wave, run);
             for (int i = 0; i < run.count; ++i)
                 x.write(workers_.kernels, i, 0, step_.input().span(choices_[run.first + i].token));
         });
@@ -121,7 +129,7 @@ private:
             const Run& run = wave[item / parts];
             const int firstRow = static_cast<int>(item % parts) * step;
             const int rows = std::min(step, up_.rows() - firstRow);
-            const Operand x = operandOf(space_.inputs, wave, run);
+            const Operand x = inputOf(wave, run);
             const auto project = [&](const std::byte* tiles, const ScaledMatrix& scaled, std::optional<WeightId> bias,
                                      int index) {
                 const Rows out = space_.resultsOf(thread, index, rows);

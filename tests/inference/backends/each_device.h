@@ -8,12 +8,18 @@ Q_DECLARE_METATYPE(dray::test::Device)
 // kernels that DRAY_TEST_KERNELS lists, under the switches of DRAY_TEST_VULKAN.
 namespace dray::test {
 
+#ifdef __SANITIZE_THREAD__
+constexpr int kThreads = 24;
+#else
+constexpr int kThreads = 3;
+#endif
+
 inline void addDevices() {
     QTest::addColumn<Device>("device");
     if (!qEnvironmentVariableIsSet("DRAY_TEST_KERNELS")) {
         QTest::newRow("portable") << Device{"cpu", InstructionSet::Portable, 1};
-        QTest::newRow("avx2") << Device{"cpu", InstructionSet::Avx2, 3};
-        QTest::newRow("avx512") << Device{"cpu", InstructionSet::Avx512, 3};
+        QTest::newRow("avx2") << Device{"cpu", InstructionSet::Avx2, kThreads};
+        QTest::newRow("avx512") << Device{"cpu", InstructionSet::Avx512, kThreads};
         return;
     }
     DRAY_REQUIRE_SOFTWARE_GPU();

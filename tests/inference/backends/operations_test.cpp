@@ -169,6 +169,18 @@ private slots:
         DRAY_VERIFY_BELOW(errorOf(rig, z, {1, 256}), 1e-4);
     }
 
+    void manyThreadsShareOneTokensAttention() {
+        QFETCH_GLOBAL(Device, device);
+        if (device.name != "cpu") QSKIP("Only the CPU has threads.");
+        device.threads = 32;
+        Rig rig(300);
+        const CacheId cache = rig.cache(rig.input(roundedToHalves(rig.normal(16))), 1);
+        const Value y =
+            rig.graph.add(op::Attention{cache, cache, 70, {.scale = 0.3F}}, {rig.input(rig.normal(70 * 16))}, 70 * 16);
+        const std::vector<Feed> feeds{{0, 1}, {1, 255, 1}, {256, 42, 1}, {298, 1}, {299, 1}};
+        DRAY_VERIFY_BELOW(largestDifference(rig.follow(y, device, feeds), rig.reference(y, feeds)), 1e-4);
+    }
+
     void attendsLatently_data() {
         QTest::addColumn<Format>("format");
         QTest::addColumn<int>("tokens");

@@ -25,6 +25,13 @@ private slots:
         }
     }
 
+    void aJobOfOneItemNeedsNoBarrier() {
+        ThreadPool pool(3);
+        const int64_t earlier = ThreadPool::barriers();
+        for (const int count : {0, 1, 2, 50}) pool.forEach(count, {}, [](int64_t /*item*/, int /*thread*/) {});
+        QCOMPARE(ThreadPool::barriers() - earlier, 2);
+    }
+
     void wakesWorkersThatSleep() {
         ThreadPool pool(3);
         for (int round = 0; round < 3; ++round) {

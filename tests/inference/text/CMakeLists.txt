@@ -4,3 +4,7 @@ foreach(name chat_formats everyday_formats reply_stream sampler text_model token
 endforeach()
 set_tests_properties(text_model PROPERTIES FIXTURES_REQUIRED real_model)
 dray_test(generate SUITE text LABELS engine LINKS dray_runtime dray_tiny_model)
+
+add_executable(sampling_timings EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/benchmarks/sampling_timings.cpp)
+target_link_libraries(sampling_timings PRIVATE dray_text)
+set_target_properties(sampling_timings PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

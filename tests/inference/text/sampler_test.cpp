@@ -68,6 +68,21 @@ private slots:
         }));
     }
 
+    // A top-k of all the tokens cuts nothing off, and weighs each in double precision.
+    void weighingByBlocksChangesNothing() {
+        std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same case every time
+        for (const float deviation : {0.5F, 3.0F, 40.0F}) {
+            std::vector<float> logits(1003);
+            for (float& logit : logits) logit = std::normal_distribution<float>(5, deviation)(random);
+            for (const auto& [topP, minP] : {std::pair(0.5F, 0.0F), {0.999F, 0.0F}, {0.9F, 0.01F}}) {
+                QCOMPARE(draw({.topK = 0, .topP = topP, .minP = minP, .seed = 3}, logits, 100),
+                         draw({.topK = 1003, .topP = topP, .minP = minP, .seed = 3}, logits, 100));
+            }
+            QCOMPARE(draw({.topK = 0, .topP = 1, .seed = 3}, logits, 100),
+                     draw({.topK = 0, .topP = 1, .minP = 1e-30F, .seed = 3}, logits, 100));
+        }
+    }
+
     void drawsInProportion() {
         const std::vector<float> logits{std::log(0.1F), std::log(0.6F), std::log(0.3F)};
         const Tokens tokens = draw({.temperature = 1, .topP = 1, .seed = 7}, logits, 10'000);

@@ -13,28 +13,50 @@ const std::byte* rowOf(const CachedHead& head, int slot) {
     return head.data + slot / kPageSlots % head.ringPages * head.pageBytes + slot % kPageSlots * head.rowBytes;
 }
 
-DRAY_INLINE void widenRow(const CachedHead& head, const std::byte* row, float* out) {
+void widenRows(CachedHead head, const std::byte* rows, int count, float* out, int stride) {
+    const auto forEachRow = [&](auto widen) DRAY_INLINE_LAMBDA {
+        for (int i = 0; i < count; ++i, rows += head.rowBytes, out += stride) {
+            if (head.width % kStripLanes != 0)
+                storeStrip(reinterpret_cast<Strip*>(out + padded(head.width)) - 1, Strip{});
+            widen(rows, head.width);
+        }
+    };
     if (head.format == Format::F32) {
-        __builtin_memcpy(out, row, sizeof(float) * head.width);
+        forEachRow([&](const std::byte* row, int width) { __builtin_memcpy(out, row, sizeof(float) * width); });
     } else if (head.format == Format::Q8_0) {
-        for (int at = 0; at < head.width; at += 32, row += 34) {
-            const Floats scale = splat(loadHalves(row)[0]);
-            DRAY_UNROLL
-            for (int i = 0; i < 32; i += kLanes)
-                store(out + at + i, toFloats(widened(load<LaneBytes>(row + 2 + i))) * scale);
-        }
+        forEachRow([&](const std::byte* row, int width) {
+            for (int at = 0; at < width; at += 32, row += 34) {
+                const Floats scale = splat(loadHalves(row)[0]);
+                DRAY_UNROLL
+                for (int i = 0; i < 32; i += kLanes)
+                    store(out + at + i, toFloats(widened(load<LaneBytes>(row + 2 + i))) * scale);
+            }
+        });
     } else {
-        int at = 0;
-        for (const int width = head.width; at + kLanes <= width; at += kLanes)
-            store(out + at, loadHalves(row + 2 * at));
-        if (at < head.width) {
-            uint16_t rest[kLanes] = {};
-            __builtin_memcpy(rest, row + 2 * at, 2 * static_cast<size_t>(head.width - at));
-            store(out + at, loadHalves(rest));
-        }
+        forEachRow([&](const std::byte* row, int width) {
+            int at = 0;
+            for (; at + kStripLanes <= width; at += kStripLanes)
+                storeStrip(reinterpret_cast<Strip*>(out + at),
+                           {loadHalves(row + 2 * at), loadHalves(row + 2 * (at + kLanes))});
+            if (at == width) return;
+            uint16_t rest[kStripLanes] = {};
+            __builtin_memcpy(rest, row + 2 * at, 2 * static_cast<size_t>(width - at));
+            storeStrip(reinterpret_cast<Strip*>(out + at), {loadHalves(rest), loadHalves(rest + kLanes)});
+        });
     }
-    for (int at = head.width; at % kStripLanes != 0; ++at) out[at] = 0;
 }
+
+// Bytes that will be read soon.
+struct Upcoming {
+    const std::byte* data = nullptr;
+    int64_t bytes = 0;
+
+    DRAY_INLINE void request(int lines) {
+        for (; lines > 0 && bytes > 0; --lines, data += kLineBytes, bytes -= kLineBytes) __builtin_prefetch(data);
+    }
+    // How many lines each of so many requests should take.
+    int shareOf(int requests) const { return static_cast<int>((bytes / kLineBytes + requests) / requests); }
+};
 
 // A block of keys and values as floats. In a latent cache, a value is the first part of its key.
 struct Block {
@@ -46,27 +68,27 @@ struct Block {
           keys(task.scratch + kMaxQueries * (keyStride + mixedStride)),
           values(shared ? keys : keys + kBlockSlots * keyStride) {}
 
-    // Moves on to the next slots, if there are any.
+    // Moves on to the next slots, if there are any. A block never crosses a page, so its rows are adjacent.
     bool advance(const AttentionTask& task) {
-        if (task.stopped(task.stop)) return false;
         first = count == 0 ? task.firstSlot : first + count;
-        count = min(kBlockSlots, task.endSlot - first);
-        for (int i = 0; i < count; ++i) {
-            widenRow(task.keys, rowOf(task.keys, first + i), keys + i * keyStride);
-            if (!shared) widenRow(task.values, rowOf(task.values, first + i), values + i * valueStride);
-        }
-        return count > 0;
+        count = min(kBlockSlots - first % kBlockSlots, task.endSlot - first);
+        if (count <= 0 || task.stopped(task.stop)) return false;
+        const int later = min(kBlockSlots, task.endSlot - first - count);
+        nextKeys = {rowOf(task.keys, first + count), later * task.keys.rowBytes};
+        nextValues = {rowOf(task.values, first + count), shared ? 0 : later * task.values.rowBytes};
+        widenRows(task.keys, rowOf(task.keys, first), count, keys, keyStride);
+        if (!shared) widenRows(task.values, rowOf(task.values, first), count, values, valueStride);
+        return true;
     }
 
-    // Asks for one part of the next block. Spread between other work, the requests do not stall it.
-    void prefetchNext(const AttentionTask& task, int part, int parts) const {
-        const int end = min(first + count + kBlockSlots * (part + 1) / parts, task.endSlot);
-        for (int slot = first + count + kBlockSlots * part / parts; slot < end; ++slot) {
-            prefetch(rowOf(task.keys, slot), static_cast<int>(task.keys.rowBytes));
-            if (!shared) prefetch(rowOf(task.values, slot), static_cast<int>(task.values.rowBytes));
-        }
+    // Asks for some lines of the next block. Spread between other work, the requests do not stall it.
+    DRAY_INLINE void prefetchNext(int lines) {
+        nextKeys.request(lines);
+        nextValues.request(lines);
     }
 
+    Upcoming nextKeys;
+    Upcoming nextValues;
     bool shared;
     int keyStride;
     int mixedStride;
@@ -88,10 +110,10 @@ struct Softmax {
     Floats total = {};
     Floats gain = {};
 
-    void place(int index, const Query& query, int endSlot) {
+    void place(int index, const Query& query) {
         for (int lane = index; lane < kLanes; lane += kQueries) {
             firstSlot[lane] = query.firstSlot;
-            lastSlot[lane] = min(query.lastSlot, endSlot - 1);
+            lastSlot[lane] = query.lastSlot;
             gain[lane] = query.gain;
         }
     }
@@ -100,13 +122,13 @@ struct Softmax {
     template <typename ScoreAt>
     DRAY_INLINE Floats weigh(const Block& block, float cap, ScoreAt scoreAt) {
         const int vectors = (block.count + kKeys - 1) / kKeys;
-        const Ints partial =
-            (block.first < firstSlot) | (block.first + vectors * kKeys - 1 > lastSlot) | (gain != 1.0F);
+        const Ints last = min(lastSlot, Ints{} + (block.first + block.count - 1));
+        const Ints partial = (block.first < firstSlot) | (block.first + vectors * kKeys - 1 > last) | (gain != 1.0F);
         if (cap > 0 || sumOf(partial) != 0) {
             for (int i = 0; i < vectors; ++i) {
                 const Ints slot = block.first + i * kKeys + kLaneIndex / kQueries;
                 const Floats score = (cap > 0 ? capped(scoreAt(i), cap) : scoreAt(i)) * gain;
-                scoreAt(i) = ((slot - firstSlot) | (lastSlot - slot)) >= 0 ? score : splat(kHidden);
+                scoreAt(i) = ((slot - firstSlot) | (last - slot)) >= 0 ? score : splat(kHidden);
             }
         }
         Floats high = largest;
@@ -132,13 +154,13 @@ struct Softmax {
 // ---- Few queries, as in a reply: the lanes run along a head, and a team of queries shares each load of the cache.
 
 template <int kTeam>
-void attendTeam(const AttentionTask& task, const Block& block, int team, int teams, const float* queries,
-                Softmax<kTeam>& softmax, float* mixed) {
+void attendTeam(const AttentionTask& task, Block& block, int lines, const float* queries, Softmax<kTeam>& softmax,
+                float* mixed) {
     constexpr int kKeys = Softmax<kTeam>::kKeys;
     const int stride = block.keyStride;
     Floats scores[kBlockSlots / kKeys];
     for (int key = 0; key < block.count; key += kKeys) {
-        block.prefetchNext(task, (team * kBlockSlots + key) / kKeys, teams * kBlockSlots / kKeys);
+        block.prefetchNext(lines);
         Floats sums[kLanes];
         const auto addColumns = [&](int at, bool first) DRAY_INLINE_LAMBDA {
             DRAY_UNROLL
@@ -156,6 +178,7 @@ void attendTeam(const AttentionTask& task, const Block& block, int team, int tea
     for (int at = 0; at < task.values.width; at += kStripLanes) {
         const auto stripOf = [&](int q) { return reinterpret_cast<Strip*>(mixed + q * block.mixedStride + at); };
         const float* values = block.values + at;
+        block.prefetchNext(2 * lines);
         multiplyTile<kTeam>(
             {reinterpret_cast<const float*>(scores), 1, kTeam}, 0, block.count,
             [&](int64_t key) { return loadStrip(reinterpret_cast<const Strip*>(values + key * block.valueStride)); },
@@ -176,11 +199,13 @@ void attendFew(const AttentionTask& task) {
     for (int q = 0; q < task.queryCount; ++q) {
         for (int at = 0; at < task.keys.width; ++at)
             queries[q * block.keyStride + at] = task.queries[q].values[at] * task.scale;
-        softmaxes[q / kTeam].place(q % kTeam, task.queries[q], task.endSlot);
+        softmaxes[q / kTeam].place(q % kTeam, task.queries[q]);
     }
     while (block.advance(task)) {
+        const int lines =
+            block.nextKeys.shareOf(teams * (kBlockSlots * kTeam / kLanes + 2 * block.mixedStride / kStripLanes));
         for (int team = 0; team < teams; ++team) {
-            attendTeam(task, block, team, teams, queries + team * kTeam * block.keyStride, softmaxes[team],
+            attendTeam(task, block, lines, queries + team * kTeam * block.keyStride, softmaxes[team],
                        mixed + team * kTeam * block.mixedStride);
         }
     }
@@ -190,7 +215,7 @@ void attendFew(const AttentionTask& task) {
 
 // ---- Many queries, as in a prompt: a lane is a query, so both steps are matrix products.
 
-void attendStrip(const AttentionTask& task, const Block& block, const Strip* queries, Softmax<kLanes>* softmaxes,
+void attendStrip(const AttentionTask& task, Block& block, int lines, const Strip* queries, Softmax<kLanes>* softmaxes,
                  Strip* mixed) {
     Strip scores[kBlockSlots];
     multiplyStrip(
@@ -203,7 +228,10 @@ void attendStrip(const AttentionTask& task, const Block& block, const Strip* que
         {block.values, 1, block.valueStride}, 0, task.values.width, block.count,
         [&](int64_t key) { return loadStrip(scores + key); },
         [&](int at) { return Strip{mixed[at].low * fade.low, mixed[at].high * fade.high}; },
-        [=](int at, const Strip& sums) { storeStrip(mixed + at, sums); });
+        [&](int at, const Strip& sums) DRAY_INLINE_LAMBDA {
+            storeStrip(mixed + at, sums);
+            if (at % kTileHeight == 0) block.prefetchNext(lines);
+        });
 }
 
 void attendMany(const AttentionTask& task) {
@@ -221,12 +249,12 @@ void attendMany(const AttentionTask& task) {
         const Query& query = task.queries[q];
         float* lane = laneOf(queries, block.keyStride, q);
         for (int at = 0; at < task.keys.width; ++at) lane[at * kStripLanes] = query.values[at] * task.scale;
-        softmaxes[q / kLanes].place(q % kLanes, query, task.endSlot);
+        softmaxes[q / kLanes].place(q % kLanes, query);
     }
     while (block.advance(task)) {
+        const int lines = block.nextKeys.shareOf(strips * task.values.width / kTileHeight + 1);
         for (int strip = 0; strip < strips; ++strip) {
-            block.prefetchNext(task, strip, strips);
-            attendStrip(task, block, queries + strip * block.keyStride, softmaxes + 2 * strip,
+            attendStrip(task, block, lines, queries + strip * block.keyStride, softmaxes + 2 * strip,
                         mixed + strip * block.mixedStride);
         }
     }

@@ -108,13 +108,9 @@ constexpr FormatKernel kTable[] = {{Blocks::kFormat, true, multiply<Blocks>}...}
 
 }  // namespace
 
-#ifndef FORMATS
-#define FORMATS                                                                                                    \
-    Q40, Q41, Q50, Q51, Q80, Q2K, Q3K, Q4K, Q5K, Q6K, Iq1S, Iq1M, Iq2Xxs, Iq2Xs, Iq2S, Iq3Xxs, Iq3S, Iq4Nl, Iq4Xs, \
-        Mxfp4, Nvfp4
-#endif
 const FormatKernel* integerKernelFor(Format format) {
-    for (const FormatKernel& kernel : kTable<FORMATS>) {
+    for (const FormatKernel& kernel : kTable<Q40, Q41, Q50, Q51, Q80, Q2K, Q3K, Q4K, Q5K, Q6K, Iq1S, Iq1M, Iq2Xxs,
+                                             Iq2Xs, Iq2S, Iq3Xxs, Iq3S, Iq4Nl, Iq4Xs, Mxfp4, Nvfp4>) {
         if (kernel.format == format) return &kernel;
     }
     return nullptr;
