@@ -4,7 +4,7 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 32) # the engine is compiled twice, so each lib
 dray_library(dray_core
              SOURCES core/json.cpp core/units.cpp
                      platform/draft_file.cpp platform/file.cpp platform/machine.cpp platform/pages.cpp platform/system_files.cpp
-                     platform/file_lock.cpp platform/thread_pool.cpp
+                     platform/drive_rate.cpp platform/file_lock.cpp platform/thread_pool.cpp
              PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads PRIVATE PkgConfig::UTF8PROC)
 dray_library(dray_quant
              SOURCES quant/blocks.cpp quant/book_blocks.cpp quant/code_books.cpp quant/encode.cpp quant/format.cpp
@@ -38,13 +38,15 @@ dray_library(dray_memory
              SOURCES memory/arrangement.cpp memory/devices.cpp memory/expert_cache.cpp memory/expert_room.cpp
                      memory/explanation.cpp memory/fit.cpp memory/layer_split.cpp memory/placement.cpp
                      memory/planner.cpp memory/schedule.cpp memory/sizes.cpp memory/speed.cpp
-                     memory/encoder_room.cpp memory/sweep_layout.cpp
+                     memory/disk_room.cpp memory/encoder_room.cpp memory/expert_shelf.cpp memory/sweep_layout.cpp
              PUBLIC dray_graph)
 dray_library(dray_runtime
              SOURCES runtime/executor.cpp runtime/generate.cpp runtime/inspect.cpp runtime/lane.cpp runtime/model.cpp
                      runtime/expert_lender.cpp runtime/loading.cpp runtime/model_planner.cpp runtime/sequence.cpp
-             PUBLIC dray_memory dray_text dray_vision PRIVATE dray_backends dray_models)
+             PUBLIC dray_memory dray_text dray_vision PRIVATE dray_backends dray_models PkgConfig::XXHASH)
 target_sources(dray_runtime PRIVATE runtime/survey.cpp runtime/survey/cases.cpp runtime/survey/examination.cpp
                                     runtime/survey/store.cpp runtime/survey/timing.cpp runtime/survey/trial.cpp
-                                    runtime/checkpoints.cpp runtime/encoder.cpp runtime/sweep.cpp)
+                                    runtime/checkpoints.cpp runtime/encoder.cpp runtime/sweep.cpp
+                                    runtime/disk/disk_experts.cpp runtime/disk/disk_tier.cpp
+                                    runtime/disk/stage_stream.cpp runtime/disk/weight_reader.cpp runtime/state_file.cpp)
 add_subdirectory(convert)

@@ -1,6 +1,6 @@
 dray_library(dray_chat SOURCES chat_service.cpp conversation_exchange.cpp conversation_store.cpp conversation_sync.cpp
                                encoding_cache.cpp failure.cpp history_thread.cpp model_slot.cpp
-                               picture_encoder.cpp prompt.cpp stored_picture.cpp titler.cpp turn_queue.cpp
+                               picture_encoder.cpp preparer.cpp prompt.cpp stored_picture.cpp titler.cpp turn_queue.cpp
              PUBLIC dray_history dray_pictures Qt6::Core PRIVATE dray_exchange)
 set_target_properties(dray_chat PROPERTIES AUTOMOC ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 

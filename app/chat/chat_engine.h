@@ -29,6 +29,8 @@ public:
     virtual EncodedPicture encode(const Picture& picture, Detail detail, const Control& control) = 0;
     // A stop is no error: it gives StopReason::Stopped and what there was.
     virtual Generation reply(const ChatRequest& request, const ReplySink& sink, const Control& control) = 0;
+    // Does what it can for a request that will have these messages, and then the user's.
+    virtual void prepare(const ChatRequest& /*request*/, const Control& /*control*/) {}
 };
 
 }  // namespace dray::app

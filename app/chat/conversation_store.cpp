@@ -4,7 +4,8 @@
 
 namespace dray::app {
 
-ConversationStore::ConversationStore(std::filesystem::path file) : attachments_(file), disk_(std::move(file)) {
+ConversationStore::ConversationStore(std::filesystem::path file)
+    : attachments_(file), savedStates_(file), disk_(std::move(file)) {
     saveTimer_.setSingleShot(true);
     connect(&saveTimer_, &QTimer::timeout, this, &ConversationStore::saveChanges);
     connect(&disk_, &HistoryThread::retryDue, this, &ConversationStore::saveChanges);

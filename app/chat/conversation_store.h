@@ -7,6 +7,7 @@
 
 #include "app/chat/conversation_index.h"
 #include "app/chat/history_thread.h"
+#include "app/history/saved_states.h"
 
 namespace dray::app {
 
@@ -77,6 +78,7 @@ public:
                     const OnImported& onDone);
 
     const Attachments& attachments() const { return attachments_; }
+    const SavedStates& savedStates() const { return savedStates_; }
     // Takes over the hold on an attachment of this conversation's, which may yet fail to be saved.
     void keep(const Id& conversation, Hold hold);
     // Lets go of an attachment, and deletes it if nothing else has it.
@@ -123,6 +125,7 @@ private:
     uint64_t lastFolderChange_ = 0;
 
     Attachments attachments_;
+    SavedStates savedStates_;
     HistoryThread disk_;
     Worker exchange_;
 };

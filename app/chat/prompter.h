@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "app/history/conversation.h"
+#include "app/history/saved_states.h"
 #include "inference/runtime/generate.h"
 #include "inference/text/thinking.h"
 
@@ -18,11 +19,20 @@ struct PromptMessage {
     bool operator==(const PromptMessage&) const = default;
 };
 
+// Where an engine may keep what it computes of a conversation.
+struct StateKeeping {
+    SavedStates states;
+    Id conversation;
+    uint64_t limit = 0;
+    double leastSeconds = 1;  // what is quicker to compute again is not kept
+};
+
 struct ChatRequest {
     std::vector<PromptMessage> messages;  // the whole conversation, every time
     GenerationSettings settings;
     Thinking thinking = Thinking::Default;
     bool forTitle = false;
+    std::optional<StateKeeping> keeping;
 };
 
 struct PromptTraits {

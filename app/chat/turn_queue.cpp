@@ -22,10 +22,16 @@ double secondsOf(const Turn& turn) { return static_cast<double>(turn.clock.nsecs
 }  // namespace
 
 TurnQueue::TurnQueue(ConversationStore& store, ModelSlot& slot)
-    : store_(store), slot_(slot), encoder_(slot, store.attachments()), titler_(store, slot) {
+    : store_(store), slot_(slot), encoder_(slot, store.attachments()), titler_(store, slot), preparer_(store, slot) {
     connect(&encoder_, &PictureEncoder::changed, this, &TurnQueue::onEncodings);
     connect(&encoder_, &PictureEncoder::progressed, this, [this] {
         if (!turns_.empty()) emit turnProgressed(turns_.front()->reply);
+    });
+    connect(&preparer_, &Preparer::busyChanged, this, &TurnQueue::watchIdleness);
+    connect(&preparer_, &Preparer::progressed, this, [this](const Progress& progress) {
+        if (turns_.empty()) return;
+        turns_.front()->reading = progress;
+        emit turnProgressed(turns_.front()->reply);
     });
     connect(&slot_, &ModelSlot::stateChanged, this, &TurnQueue::onModelState);
     connect(this, &TurnQueue::turnsChanged, this, &TurnQueue::watchIdleness);
@@ -58,6 +64,7 @@ void TurnQueue::answerNow(const Id& reply) {
 void TurnQueue::setChatTemplate(std::optional<std::string> jinja) {
     if (jinja == chatTemplate_) return;
     chatTemplate_ = std::move(jinja);
+    preparer_.giveWay();
     emit chatTemplateChanged();
 }
 
@@ -67,8 +74,35 @@ void TurnQueue::setIdleLimit(std::chrono::milliseconds limit) {
     watchIdleness();
 }
 
+void TurnQueue::setSavedStatesLimit(uint64_t bytes) {
+    if (std::exchange(savedStatesLimit_, bytes) == bytes) return;
+    slot_.engineThread().run([states = store_.savedStates(), bytes] { states.trim(bytes); }, [](const Failure&) {});
+}
+
+std::optional<StateKeeping> TurnQueue::keepingOf(const Id& conversation) const {
+    if (conversation.empty()) return std::nullopt;
+    return StateKeeping{store_.savedStates(), conversation, savedStatesLimit_.value_or(0)};
+}
+
+void TurnQueue::expect(const Id& conversation) {
+    if (!idle() || slot_.state() != ModelSlot::State::Ready || slot_.outdated() || preparer_.hasBegun(conversation))
+        return;
+    Conversation unbegun;
+    unbegun.settings = store_.settingsOf({});
+    const Conversation* tree = conversation.empty() ? &unbegun : store_.find(conversation);
+    if (tree == nullptr) return;
+    const Thread thread(*tree, tree->leaf, chatTemplate_);
+    ChatRequest request = thread.request(thread.firstSeen);
+    // The new message will be joined to one that has no answer.
+    if (!request.messages.empty() && request.messages.back().role == Role::User) request.messages.pop_back();
+    if (request.messages.empty()) return;
+    request.keeping = keepingOf(conversation);
+    preparer_.begin(conversation, std::move(request));
+}
+
 void TurnQueue::watchIdleness() {
-    if (idle() && !encoder_.busy() && slot_.state() == ModelSlot::State::Ready && idleTimer_.interval() > 0) {
+    if (idle() && !encoder_.busy() && !preparer_.busy() && slot_.state() == ModelSlot::State::Ready &&
+        idleTimer_.interval() > 0) {
         idleTimer_.start();
     } else {
         idleTimer_.stop();
@@ -127,6 +161,7 @@ void TurnQueue::fit(const Shared& turn) {
     const Conversation& conversation = *store_.find(turn->conversation);
     const Message& reply = *conversation.find(turn->reply);
     const auto thread = std::make_shared<const Thread>(conversation, reply.parent, chatTemplate_);
+    if (preparer_.busy() && !preparer_.leadsTo(thread->request(thread->firstSeen))) preparer_.giveWay();
     if (!thread->settings.dropsOldTurns) return look(turn, *thread, 0);
 
     constexpr int kBytesPerToken = 3;  // or more, in most text
@@ -181,6 +216,7 @@ void TurnQueue::start(const Shared& turn) {
     request.settings.begunReasoning = begun.text(Part::Kind::Reasoning);
     request.settings.begunText = begun.text();
     request.settings.answerNow = turn->answerNow.get_token();
+    request.keeping = keepingOf(turn->conversation);
     for (const auto& picture : turn->pictures) request.settings.pictures.push_back(picture->result);
     const auto unseen = static_cast<int>(picturesIn(request.messages).size() - turn->pictures.size());
     if (unseen > 0) withholdPictures(request.messages);
@@ -214,25 +250,34 @@ void TurnQueue::start(const Shared& turn) {
             if (self) self->onGenerated(turn, generation, ends);
         });
     };
+    ChatRequest watched = request;
+    watched.settings.onDiskUse = [&thread, self, turn](const DiskUse& use) {
+        thread.deliver([self, turn, use] {
+            turn->disk = use;
+            if (self) emit self->turnProgressed(turn->reply);
+        });
+    };
     thread.run(
-        [&engine = slot_.engine(), model = slot_.model(), turn, request, sink, report, keep] {
+        [&engine = slot_.engine(), model = slot_.model(), turn, watched = std::move(watched), sink, report, keep] {
             if (turn->stop.stop_requested()) return;
             try {
-                keep(engine.reply(request, sink, {turn->stop.get_token(), report}), true);
+                keep(engine.reply(watched, sink, {turn->stop.get_token(), report}), true);
             } catch (const BrokenReply& broken) {
                 keep(broken.partial(), false);
                 throw;
             } catch (const Error& error) {
                 if (error.fault() != Fault::ContextFull) throw;
                 // So that a context can be offered which would hold it.
-                const auto needed = static_cast<int>(tokensOf(request, *model.prompter, model.vision));
-                keep({.tokens = request.settings.begun, .promptTokens = needed}, false);
+                const auto needed = static_cast<int>(tokensOf(watched, *model.prompter, model.vision));
+                keep({.tokens = watched.settings.begun, .promptTokens = needed}, false);
                 throw;
             }
         },
         [self, turn](const Failure& failure) {
             if (!self) return;
             if (failure.remedy == Remedy::UseCpu) self->onDeviceLost(failure);
+            // Its files may have been replaced, or their drive plugged in anew.
+            if (failure.remedy == Remedy::Retry && self->slot_.model().plan.diskBytes > 0) self->slot_.markOutdated();
             if (!turn->stop.stop_requested()) self->onFailed(turn, failure);
         });
 }
@@ -296,6 +341,7 @@ void TurnQueue::onGenerated(const Shared& turn, const Generation& generation, bo
 void TurnQueue::end(const Shared& turn, Status status, const Failure& failure) {
     turn->stop.request_stop();
     turn->fitting.request_stop();
+    preparer_.giveWay();
     turn->pictures.clear();
     std::erase(turns_, turn);
     store_.update(turn->conversation, turn->reply, Save::Now, [&](Message& reply) {

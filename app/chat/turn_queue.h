@@ -8,6 +8,7 @@
 #include "app/chat/conversation_store.h"
 #include "app/chat/model_slot.h"
 #include "app/chat/picture_encoder.h"
+#include "app/chat/preparer.h"
 #include "app/chat/prompt.h"
 #include "app/chat/titler.h"
 
@@ -22,8 +23,9 @@ struct Turn {
     Phase phase = Phase::Waiting;  // for the model, or for an earlier turn
     Encodings pictures;            // its question's, and from Looking on, all of its prompt's
     Progress reading;
-    QElapsedTimer age;    // since it was queued
-    QElapsedTimer clock;  // since the engine was given it
+    std::optional<DiskUse> disk;  // so far, if the model runs from there
+    QElapsedTimer age;            // since it was queued
+    QElapsedTimer clock;          // since the engine was given it
     double lastEventSeconds = 0;
     bool continues = false;  // a reply that broke off
     std::stop_source stop;
@@ -50,6 +52,10 @@ public:
     void answerNow(const Id& reply);
     // Frees the model once it has had nothing to do for this long. Zero is never.
     void setIdleLimit(std::chrono::milliseconds limit);
+    // For what models have computed of conversations, on disk. Zero keeps nothing.
+    void setSavedStatesLimit(uint64_t bytes);
+    // The user is writing to this conversation, or with an empty one, to a new chat. A model that is idle gets ready.
+    void expect(const Id& conversation);
     // In place of the model's, from the next turn on.
     void setChatTemplate(std::optional<std::string> jinja);
     const std::optional<std::string>& chatTemplate() const { return chatTemplate_; }
@@ -79,6 +85,7 @@ private:
 
     void onModelState();
     void watchIdleness();
+    std::optional<StateKeeping> keepingOf(const Id& conversation) const;
     void advance();
     void fit(const Shared& turn);
     void look(const Shared& turn, const Thread& thread, size_t first);
@@ -94,9 +101,11 @@ private:
     ModelSlot& slot_;
     PictureEncoder encoder_;
     Titler titler_;
+    Preparer preparer_;
     std::deque<Shared> turns_;
     Encodings lastSeen_;  // for the next turn, which then needs no disk
     std::optional<std::string> chatTemplate_;
+    std::optional<uint64_t> savedStatesLimit_;
     QTimer idleTimer_;
 };
 

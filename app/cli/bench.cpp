@@ -14,6 +14,26 @@
 namespace dray::cli {
 namespace {
 
+struct Measurement {
+    int tokens = 0;
+    double perSecond = 0;
+    DiskUse disk;
+
+    std::string rows(std::string_view test) const {
+        if (tokens == 0) return {};
+        return app::describeRow(test, fmt::format("{:.2f} tokens/s over {} tokens", perSecond, tokens)) +
+               app::describeDiskUse(disk);
+    }
+};
+
+Json jsonOf(const DiskUse& use) {
+    return {{"bytes_read", use.bytesRead},
+            {"bytes_missed", use.bytesMissed},
+            {"bytes_per_second", use.bytesPerSecond()},
+            {"seconds_waited", use.secondsWaited},
+            {"hit_rate", use.hitRate()}};
+}
+
 class Bench {
 public:
     Bench(const std::shared_ptr<const Model>& model, const Arguments& arguments)
@@ -22,24 +42,30 @@ public:
         sequence_.keepCheckpoint();
     }
 
-    // The mean speed over the repeats, of `count` tokens fed `step` at a time, after one step to warm up.
-    double tokensPerSecond(std::string_view test, int count, int step) {
-        if (count == 0) return 0;
+    // Over the repeats, of `count` tokens fed `step` at a time, after one step to warm up. A prompt from disk needs
+    // none, and would read much of the model.
+    Measurement measure(std::string_view test, int count, int step) {
+        if (count == 0) return {};
         const auto& [prompt, generate, depth, repeats] = arguments_.bench;
+        const Model& model = sequence_.model();
+        if (step == 1 || model.plan().diskBytes == 0) {
+            showStatus(fmt::format("{}: warming up", test));
+            feed(step, step);
+            sequence_.rewind(depth);
+        }
+        const DiskUse before = model.diskUse();
         double sum = 0;
-        for (int run = 0; run <= repeats; ++run) {
-            showStatus(run == 0 ? fmt::format("{}: warming up", test)
-                                : fmt::format("{}: run {} of {}", test, run, repeats));
+        for (int run = 1; run <= repeats; ++run) {
+            showStatus(fmt::format("{}: run {} of {}", test, run, repeats));
             const int64_t earlier = ThreadPool::barriers();
-            const double speed = feed(run == 0 ? step : count, step);
+            const double speed = feed(count, step);
             const int64_t barriers = (ThreadPool::barriers() - earlier) * step / count;
             sequence_.rewind(depth);
-            if (run == 0) continue;
             sum += speed;
             if (arguments_.verbose)
                 printMessage(fmt::format("{} run {}: {:.2f} tokens/s, {} barriers a step", test, run, speed, barriers));
         }
-        return sum / repeats;
+        return {count, sum / repeats, model.diskUse().since(before)};
     }
 
 private:
@@ -63,19 +89,18 @@ void benchCommand(const Arguments& arguments) {
     const auto& [prompt, generate, depth, repeats] = arguments.bench;
     const std::shared_ptr<const Model> model = loadModel(arguments, depth + std::max({prompt, generate, 1}));
     Bench bench(model, arguments);
-    const double promptSpeed = bench.tokensPerSecond("prompt", prompt, prompt);
-    const double generationSpeed = bench.tokensPerSecond("generation", generate, 1);
+    const Measurement reading = bench.measure("prompt", prompt, prompt);
+    const Measurement writing = bench.measure("generation", generate, 1);
 
     if (arguments.json) {
-        return printJson({{"prompt_per_second", promptSpeed},
-                          {"generated_per_second", generationSpeed},
+        return printJson({{"prompt_per_second", reading.perSecond},
+                          {"generated_per_second", writing.perSecond},
                           {"load_seconds", model->loadSeconds()},
-                          {"peak_ram_bytes", peakResidentBytes()}});
+                          {"peak_ram_bytes", peakResidentBytes()},
+                          {"prompt_disk", jsonOf(reading.disk)},
+                          {"generation_disk", jsonOf(writing.disk)}});
     }
-    const auto row = [](std::string_view test, double speed, int count) {
-        return count == 0 ? "" : app::describeRow(test, fmt::format("{:.2f} tokens/s over {} tokens", speed, count));
-    };
-    printResult(row("prompt", promptSpeed, prompt) + row("generation", generationSpeed, generate) +
+    printResult(reading.rows("prompt") + writing.rows("generation") +
                 app::describeRow("loaded in", fmt::format("{:.2f} s", model->loadSeconds())) +
                 app::describeRow("peak ram", describeBytes(peakResidentBytes())));
 }

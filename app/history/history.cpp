@@ -8,6 +8,7 @@
 #include "app/history/json_fields.h"
 #include "app/history/part_json.h"
 #include "app/history/rows.h"
+#include "app/history/saved_states.h"
 #include "app/history/schema.h"
 #include "app/settings/folders.h"
 
@@ -154,6 +155,7 @@ void History::purge(const Id& conversation) {
         database_.prepare("DELETE FROM conversations WHERE number = ?").bind(head->number).step();
     });
     saveDraft(conversation, {});
+    SavedStates(database_.file()).forget(conversation);
     for (const std::string& hash : hashes) discardIfUnused(hash);
 }
 

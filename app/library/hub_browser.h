@@ -84,7 +84,7 @@ struct Verdict {
     enum class Kind { OnGpu, PartlyOnGpu, InRam, FromDisk, TooLarge, Unsupported, Unknown };
 
     Kind kind = Kind::Unknown;
-    std::string reason;  // for the last three, and for FromDisk while that cannot be loaded
+    std::string reason;  // for the last three
     Plan plan;           // for all but the last two
     ModelSummary summary;
 };

@@ -124,12 +124,20 @@ std::string describeLoaded(const Model& model) {
            describePlan(model.plan());
 }
 
+std::string describeDiskUse(const DiskUse& use) {
+    if (use == DiskUse()) return {};
+    const std::string hits = fmt::format("; {:.0f}% of experts were in RAM", 100 * use.hitRate());
+    return describeRow("disk", fmt::format("{} read at {}/s, {:.1f} s waited{}", describeBytes(use.bytesRead),
+                                           describeBytes(static_cast<uint64_t>(use.bytesPerSecond())),
+                                           use.secondsWaited, use.hits + use.misses > 0 ? hits : ""));
+}
+
 std::string describeGeneration(const Generation& generation) {
     return describeRow("prompt", fmt::format("{} tokens, {} reused, {:.1f} tokens/s", generation.promptTokens,
                                              generation.reusedTokens, generation.promptPerSecond())) +
            describeRow("reply", fmt::format("{} tokens, {:.1f} tokens/s", generation.tokens.size(),
                                             generation.generatedPerSecond())) +
-           describeRow("peak ram", describeBytes(peakResidentBytes()));
+           describeDiskUse(generation.disk) + describeRow("peak ram", describeBytes(peakResidentBytes()));
 }
 
 }  // namespace dray::app

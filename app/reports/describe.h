@@ -20,6 +20,7 @@ std::string describeMachine(const Machine& machine);
 std::string describeModel(const ModelSummary& summary);
 std::string describePlan(const Plan& plan);
 std::string describeLoaded(const Model& model);
+std::string describeDiskUse(const DiskUse& use);  // empty if there was none
 std::string describeGeneration(const Generation& generation);
 
 }  // namespace dray::app

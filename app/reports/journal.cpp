@@ -73,6 +73,8 @@ public:
         }
     }
 
+    void prepare(const ChatRequest& request, const Control& control) override { engine_->prepare(request, control); }
+
 private:
     std::unique_ptr<ChatEngine> engine_;
     Journal& journal_;

@@ -134,6 +134,7 @@ Settings loadSettings(const fs::path& file) {
         settings.models[name.toStdString()] = readModelSettings(models[name].toObject());
     }
     settings.idleMinutes = std::clamp(root["unload_after_idle_minutes"].toInt(), 0, kMostIdleMinutes);
+    settings.savedStatesGib = std::max(0, root["saved_states_gib"].toInt(settings.savedStatesGib));
     settings.pictureDetail = detailNamed(root["picture_detail"].toString().toStdString());
     settings.downloadFolder = readPath(root["download_folder"]);
     settings.earlierDownloadFolders = readPaths(root["earlier_download_folders"]);
@@ -172,6 +173,7 @@ void saveSettings(const fs::path& file, const Settings& settings) {
     }
     root["models"] = models;
     root["unload_after_idle_minutes"] = settings.idleMinutes;
+    root["saved_states_gib"] = settings.savedStatesGib;
     root["picture_detail"] = nameOf(settings.pictureDetail);
     root["download_folder"] = textOf(settings.downloadFolder);
     root["earlier_download_folders"] = listOf(settings.earlierDownloadFolders);

@@ -33,6 +33,7 @@ struct Settings {
     ModelSettings defaults;
     std::map<std::string, ModelSettings> models;  // by the name that each was chosen by
     int idleMinutes = 0;                          // before an unused model is unloaded; 0 is never
+    int savedStatesGib = 8;                       // for what models have computed of conversations
     Detail pictureDetail = Detail::Medium;
     std::map<std::string, std::string> chatTemplates;  // that replace a model's own, by its name
     std::map<std::string, std::string> presets;        // by name, each a ReplySettings as JSON

@@ -88,7 +88,7 @@ void Tiles::forEachField(Visit visit, VisitFour visitFour) const {
     }
 }
 
-void Tiles::pack(const std::byte* rows, std::byte* tile) const {
+void Tiles::packTile(const std::byte* rows, std::byte* tile) const {
     const auto one = [rows, tile, stride = rowBytes_](int64_t at, auto width) {
 #pragma GCC unroll 8
         for (int row = 0; row < kRows; ++row) {
@@ -99,6 +99,12 @@ void Tiles::pack(const std::byte* rows, std::byte* tile) const {
         transposeWords(rows + at, stride, tile + kRows * at);
         transposeWords(rows + 4 * stride + at, stride, tile + kRows * at + 16);
     });
+}
+
+void Tiles::pack(std::byte* rows, int64_t count, std::byte* target) const {
+    const int64_t padded = roundUp(count, kRowUnit);
+    std::fill(rows + count * rowBytes_, rows + padded * rowBytes_, std::byte{});
+    for (int64_t row = 0; row < padded; row += kRows) packTile(rows + row * rowBytes_, target + row * rowBytes_);
 }
 
 void Tiles::decodeRow(const std::byte* tile, int row, std::span<float> values) const {
@@ -126,10 +132,7 @@ void Tiles::load(const Weight& weight, ThreadPool& pool, const Store& store,
             for (int64_t first = 0; first < height; first += rowsPerRead) {
                 const int64_t taken = std::min(rowsPerRead, height - first);
                 weight.read(index * rows_ + start + first, std::span(rows).first(taken * rowBytes_));
-                std::fill(rows.begin() + taken * rowBytes_, rows.end(), std::byte{});
-                for (int64_t row = 0; row < roundUp(taken, kRowUnit); row += kRows) {
-                    pack(&rows[row * rowBytes_], target + (first + row) * rowBytes_);
-                }
+                pack(rows.data(), taken, target + first * rowBytes_);
             }
         });
         unreported += height * rowBytes_;

@@ -33,12 +33,14 @@ public:
     // Reads the weight on the pool's threads, a few mebibytes at a time, so that there is never a second copy.
     void load(const Weight& weight, ThreadPool& pool, const Store& store,
               const Backend::UploadProgress& progress) const;
+    // `rows` are as in the file, with room after them for the zeros.
+    void pack(std::byte* rows, int64_t count, std::byte* target) const;
     void decodeRow(const std::byte* tile, int row, std::span<float> values) const;
 
 private:
     template <typename Visit, typename VisitFour>
     void forEachField(Visit visit, VisitFour visitFour) const;
-    void pack(const std::byte* rows, std::byte* tile) const;
+    void packTile(const std::byte* rows, std::byte* tile) const;
 
     Format format_;
     int rows_;

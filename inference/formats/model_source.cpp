@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cctype>
+#include <set>
+#include <utility>
 
 #include "inference/core/error.h"
+#include "inference/platform/file.h"
 
 namespace dray {
 namespace {
@@ -60,6 +63,20 @@ std::vector<fs::path> filesIn(const fs::path& folder, std::string_view extension
     if (error) fail(Fault::Io, "Cannot list {}: {}.", folder.string(), error.message());
     std::ranges::sort(files);
     return files;
+}
+
+std::vector<fs::path> filesOf(const ModelSource& source) {
+    std::set<fs::path> files{source.container == Container::Gguf ? source.path : source.folder / "config.json"};
+    if (source.container == Container::Checkpoint) {
+        for (const fs::path& file : filesIn(source.folder, ".safetensors")) files.insert(file);
+    }
+    const File* last = nullptr;
+    for (const auto& [name, weight] : source.weights) {
+        for (const Extent& extent : weight.extents) {
+            if (std::exchange(last, extent.file.get()) != extent.file.get()) files.insert(last->path());
+        }
+    }
+    return {files.begin(), files.end()};
 }
 
 ModelSource openModel(const fs::path& path) {

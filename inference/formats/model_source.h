@@ -33,6 +33,9 @@ ModelSource openGgufSet(const std::filesystem::path& anyShard);
 // Where files named "...-TP-N" hold slices of one tensor, they are stacked along a new last axis.
 ModelSource openCheckpoint(const std::filesystem::path& folder);
 
+// Those that hold its weights and sizes, sorted.
+std::vector<std::filesystem::path> filesOf(const ModelSource& source);
+
 // Adds the keys of a JSON file, if it is there, as those of config.json are added.
 void addSettingsFile(const std::filesystem::path& file, const std::string& prefix, Metadata& metadata);
 

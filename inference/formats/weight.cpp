@@ -33,9 +33,24 @@ void Weight::read(int64_t firstRow, std::span<std::byte> bytes) const {
         }
         const size_t count = std::min<uint64_t>(bytes.size(), extent.bytes - skip);
         extent.file->read(extent.offset + skip, bytes.first(count));
+        extent.file->requireUnchanged();
         bytes = bytes.subspan(count);
         skip = 0;
     }
+}
+
+std::byte* Weight::readDirectly(int64_t firstRow, int64_t count, std::byte* space) const {
+    const uint64_t wanted = count * rowBytes();
+    uint64_t skip = firstRow * rowBytes();
+    auto extent = extents.begin();
+    for (; extent != extents.end() && skip >= extent->bytes; ++extent) skip -= extent->bytes;
+    if (assemble || extent == extents.end() || skip + wanted > extent->bytes) {
+        read(firstRow, {space, wanted});
+        return space;
+    }
+    std::byte* start = extent->file->readDirectly(extent->offset + skip, wanted, space);
+    extent->file->requireUnchanged();
+    return start;
 }
 
 std::vector<float> Weight::readFloats(int64_t firstRow, int64_t count) const {

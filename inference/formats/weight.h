@@ -38,6 +38,8 @@ struct Weight {
 
     // Fills `bytes` with whole rows. Safe from any thread.
     void read(int64_t firstRow, std::span<std::byte> bytes) const;
+    // For rows that the system need not cache. `space` is as File::readDirectly wants it, and so is the result.
+    std::byte* readDirectly(int64_t firstRow, int64_t count, std::byte* space) const;
     std::vector<float> readFloats(int64_t firstRow, int64_t count) const;
     std::vector<float> readFloats() const { return readFloats(0, rows()); }
 };

@@ -125,8 +125,14 @@ Value Graph::beginHead(Value hidden, std::optional<int> width) {
 void Graph::finish(Value logits) {
     logits_ = logits;
     clings_.assign(stageCount(), false);
+    shared_.assign(weights().size(), false);
+    std::vector<int> lastUser(weights().size());
     std::vector<bool> feedsCache(tensors_.size());
     for (Node& node : std::views::reverse(nodes_)) {
+        for (const WeightId id : weightsOf(node.operation)) {
+            lastUser[id] = std::max(lastUser[id], node.stage);
+            shared_[id] = lastUser[id] != node.stage;
+        }
         for (const CacheId cache : cachesOf(node.operation)) {
             for (int stage = caches_[cache].stage + 1; stage <= node.stage; ++stage) clings_[stage] = true;
         }

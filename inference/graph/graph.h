@@ -116,6 +116,8 @@ public:
     // before.
     bool clingsToPrevious(int stage) const { return clings_[stage]; }
 
+    bool isShared(WeightId weight) const { return shared_[weight]; }  // between stages
+
     int64_t weightBytes() const;  // in their files
     int stageCount() const { return stage_ + 1; }
     int headStage() const { return stage_; }
@@ -136,6 +138,7 @@ private:
     std::vector<PositionInput> inputs_;
     PictureUse pictureUse_;
     std::vector<bool> clings_;
+    std::vector<bool> shared_;
     int stage_ = 0;
     Value trunkOutput_;
     Value headInput_;

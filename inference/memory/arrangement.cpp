@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "inference/memory/disk_room.h"
 #include "inference/memory/expert_room.h"
 #include "inference/memory/layer_split.h"
 
@@ -12,6 +13,7 @@ namespace {
 constexpr int kDenseSpan = 256;
 constexpr int kWideSpan = 512;       // for a GPU, and for experts, each of which sees few of a span's tokens
 constexpr int kStreamedSpan = 2048;  // a span uploads an expert once, whatever its length
+constexpr int kDiskSpan = 4096;      // and reads it from disk once
 constexpr int kThriftySpan = 128;
 
 // Layers that share a cache go together, even if that makes them more.
@@ -53,6 +55,7 @@ int Arrangement::chooseSpan() const {
     const auto streams = [&](int gpu) { return leases_ && shouldStreamExperts(*sizes_, gpu); };
     int span = gpus_.empty() && !sizes_->hasExperts() ? kDenseSpan : kWideSpan;
     if (std::ranges::any_of(gpus_, streams)) span = kStreamedSpan;
+    if (terms_.onDisk) span = kDiskSpan;
     span = std::max(span, sizes_->shortestSpan());
     if (std::ranges::any_of(sizes_->graph().caches(), &Cache::window)) span = std::min(span, CacheLayout::kRingSlack);
     span = std::min({span, terms_.longestSpan, terms_.context});
@@ -160,9 +163,11 @@ Placement Arrangement::placement(int64_t ramShortfall) const {
                         .deviceOfStage = deviceOfStage_,
                         .host = devices.host};
     for (const Device& device : devices.all) placement.rates.push_back(device.rates);
-    if (!leases_) return placement;
-    for (const int gpu : gpus_)
-        placeExperts(placement, *sizes_, gpu, terms_.cpuExperts + 1, spareOn(gpu), ramShortfall);
+    if (terms_.onDisk) ramShortfall = std::numeric_limits<int64_t>::max();
+    for (const int gpu : gpus_) {
+        if (leases_) placeExperts(placement, *sizes_, gpu, terms_.cpuExperts + 1, spareOn(gpu), ramShortfall);
+    }
+    if (terms_.onDisk) leaveMostOnDisk(placement, *sizes_);
     return placement;
 }
 

@@ -13,6 +13,7 @@ struct Terms {
     int cpuExperts = 0;
     int context = 0;
     int longestSpan = 0;
+    bool onDisk = false;  // the host keeps as few weights as it can
 };
 
 // The stages on their devices, at one context, before any routed expert is given room.

@@ -18,6 +18,8 @@ struct Hardware {
     // What failed allocations have taught: the most to ask of a GPU, by its id, and of the RAM.
     std::map<std::string, uint64_t> gpuCaps;
     std::optional<uint64_t> ramCap;
+    // Of the model's drive, or 0. It may take a moment, so only a plan that uses the disk asks.
+    std::function<double()> diskBytesPerSecond;
 };
 
 struct Device {

@@ -55,14 +55,34 @@ std::string Explanation::ramObstacle() const {
     } else if (!sizes.devices().gpus.empty() && (settings.gpuLayers || settings.cpuExperts > 0)) {
         remedy = "Make the GPU offload automatic, or choose a smaller model.";
     }
-    const std::string disk =
-        fmt::format("{} of it would stay on disk, and this version of Dray does not yet run from disk. ",
-                    describeBytes(fit.diskBytes));
     const std::string caches =
         fmt::format(", {} for a context of {} tokens", describeBytes(inRam.caches), fit.placement.context);
-    return fmt::format("The model needs {} of RAM ({} of weights{}), and {} can be had. {}{}", describeBytes(needed),
-                       describeBytes(inRam.weights), inRam.caches > 0 ? caches : "", describeBytes(budget),
-                       fit.diskBytes > 0 ? disk : "", remedy);
+    return fmt::format("The model needs {} of RAM ({} of weights{}){}, and {} can be had. {}", describeBytes(needed),
+                       describeBytes(inRam.weights), inRam.caches > 0 ? caches : "",
+                       fit.placement.usesDisk() ? " even if it runs from disk" : "", describeBytes(budget), remedy);
+}
+
+void Explanation::addDiskNote(Plan& plan) const {
+    if (!plan.fits || plan.diskBytes == 0) return;
+    const std::string rate = describeBytes(static_cast<uint64_t>(plan.diskBytesPerSecond));
+    const std::string pace = plan.generatedPerSecond >= 1
+                                 ? fmt::format("{:.1f} tokens a second", plan.generatedPerSecond)
+                                 : fmt::format("{:.1f} seconds for each token", 1 / plan.generatedPerSecond);
+    const std::string cause =
+        plan.streamedBytes > 0
+            ? fmt::format(
+                  "RAM does not hold even the weights that every token needs, so {} of them are read from "
+                  "disk again for each one.",
+                  describeBytes(plan.streamedBytes))
+            : fmt::format("{} of experts stay on disk, and are read when they are needed.",
+                          describeBytes(plan.diskBytes));
+    const char* remedy = "";
+    if (settings.context && fit.footprint.inRam.caches > plan.diskBytes) {
+        remedy = " With a smaller context, it would fit in RAM.";
+    } else if (!settings.memoryLimit && plan.ramBytes + plan.diskBytes <= idleRamBudget(machine)) {
+        remedy = " With other programs closed, it would fit in RAM.";
+    }
+    plan.notes.push_back(fmt::format("{} At {} a second, expect about {}.{}", cause, rate, pace, remedy));
 }
 
 void Explanation::addNotes(Plan& plan, int usualContext) const {

@@ -15,6 +15,7 @@ struct Explanation {
     std::string gpuObstacle() const;
     std::string ramObstacle() const;
 
+    void addDiskNote(Plan& plan) const;
     void addNotes(Plan& plan, int usualContext) const;
     // `idle` is the plan if no other program used the GPUs.
     void addCrowding(Plan& plan, const Plan& idle) const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "inference/memory/arrangement.h"
+#include "inference/memory/disk_room.h"
 
 namespace dray {
 namespace {
@@ -27,63 +28,59 @@ public:
 
     Fit fit(Terms terms) {
         Fit fit = fitGpus(terms);
-        if (isOverRam(fit)) {
-            Terms least = terms;
-            least.longestSpan = sizes_.shortestSpan();
-            if (contextIsFree_) least.context = std::min(terms.context, kSmallestContext);
-            const Fit smallest = fitGpus(least);
-            for (const OnDisk more : {OnDisk::Experts, OnDisk::AnyWeights}) {
-                if (residentRam(smallest) > devices_.ramBudget) onDisk_ = more;
-            }
-        }
-        // What comes from disk is computed with in RAM, so a GPU that shares the RAM leaves it room.
-        const auto sharesRam = [&](int gpu) { return devices_[gpu].sharesRam(); };
-        if (onDisk_ != OnDisk::Nothing && std::ranges::any_of(gpus_, sharesRam)) {
-            terms.cpuExperts = sizes_.graph().headStage();
-            if (onDisk_ == OnDisk::AnyWeights && !terms.gpuLayers) std::erase_if(gpus_, sharesRam);
+        if (isOverRam(fit) && needsDisk(terms)) {
+            terms = termsOnDisk(terms);
             fit = fitGpus(terms);
         }
         while (economise(terms, fit)) fit = fitGpus(terms);
-
-        fit.fitsRam = residentRam(fit) <= devices_.ramBudget;
-        if (fit.fitsRam && isOverRam(fit)) fit.diskBytes = fit.footprint.ram() - devices_.ramBudget;
-        return fit;
+        if (!terms.onDisk || isOverRam(fit)) return fit;
+        bringIntoRam(fit.placement, sizes_, devices_.ramBudget - fit.footprint.ram());
+        return counted(fit.placement);
     }
 
 private:
-    enum class OnDisk { Nothing, Experts, AnyWeights };
-
     bool isOverRam(const Fit& fit) const { return fit.footprint.ram() > devices_.ramBudget; }
 
-    // All but the weights that disk may hold. What two stages read for a token is always in RAM.
-    uint64_t residentRam(const Fit& fit) const {
-        if (onDisk_ == OnDisk::Nothing) return fit.footprint.ram();
-        const bool any = onDisk_ == OnDisk::AnyWeights;
-        uint64_t working = 0;
-        for (int stage = 0; stage < sizes_.graph().stageCount(); ++stage) {
-            const auto& experts = sizes_.expertsOf(stage);
-            const uint64_t dense = any ? sizes_.weightsOf(devices_.host, stage).dense : 0;
-            working = std::max(working, 2 * (dense + (experts ? experts->used * experts->slotBytes : 0)));
-        }
-        const Usage& host = fit.footprint.devices[devices_.host];
-        const uint64_t movable = any ? host.weights : host.experts;
-        return fit.footprint.ram() - (movable - std::min(movable, working));
+    Fit smallestFit(Terms terms, int context) {
+        terms.longestSpan = sizes_.shortestSpan();
+        if (contextIsFree_) terms.context = std::min(terms.context, context);
+        return fitGpus(terms);
+    }
+
+    // A few experts on disk cost less than a cramped context does. Weights that every token reads cost more.
+    bool needsDisk(Terms terms) {
+        const int context = sizes_.hasExperts() ? kComfortableContext : kSmallestContext;
+        const uint64_t inRam = smallestFit(terms, context).footprint.ram();
+        terms.onDisk = true;
+        return inRam > devices_.ramBudget && smallestFit(terms, context).footprint.ram() < inRam;
+    }
+
+    // What comes from disk is computed with in RAM, so a GPU that shares the RAM leaves it room.
+    Terms termsOnDisk(Terms terms) {
+        terms.onDisk = true;
+        const auto sharesRam = [&](int gpu) { return devices_[gpu].sharesRam(); };
+        if (std::ranges::none_of(gpus_, sharesRam)) return terms;
+        terms.cpuExperts = sizes_.graph().headStage();
+        const Footprint least = smallestFit(terms, kComfortableContext).footprint;
+        if (!terms.gpuLayers && least.ram() + least.streamed > devices_.ramBudget) std::erase_if(gpus_, sharesRam);
+        return terms;
     }
 
     // Gives up the least valuable thing, if the RAM asks for it and anything is left.
     bool economise(Terms& terms, const Fit& fit) const {
         terms.context = fit.placement.context;
         const Usage& inRam = fit.footprint.inRam;
-        const uint64_t resident = residentRam(fit);
-        const bool fits = resident <= devices_.ramBudget;
-        const uint64_t weights = inRam.weights - (fit.footprint.ram() - resident);
+        const uint64_t budget = devices_.ramBudget;
+        const uint64_t spare = budget - std::min(budget, inRam.weights + fit.footprint.streamed);
         // A long context is worth having only while it takes a small part of the memory that the weights leave.
-        const bool tooLong = !fits || inRam.caches > (devices_.ramBudget - weights) / 4;
-        if (contextIsFree_ && tooLong && halve(terms.context, kComfortableContext)) return true;
-        if (fits) return false;
+        const bool tooLong = isOverRam(fit) || inRam.caches > spare / (terms.onDisk ? 8 : 4);
+        const int least = terms.onDisk && inRam.caches > budget / 4 ? kSmallestContext : kComfortableContext;
+        if (contextIsFree_ && tooLong && halve(terms.context, least)) return true;
         terms.longestSpan = fit.placement.span;
-        return halve(terms.longestSpan, sizes_.shortestSpan()) ||
-               (contextIsFree_ && halve(terms.context, kSmallestContext));
+        const int usualSpan = std::max(kUsualSpan, sizes_.shortestSpan());
+        if (terms.onDisk && inRam.scratch > budget / 16 && halve(terms.longestSpan, usualSpan)) return true;
+        return isOverRam(fit) && (halve(terms.longestSpan, sizes_.shortestSpan()) ||
+                                  (contextIsFree_ && halve(terms.context, kSmallestContext)));
     }
 
     // An arrangement rests on an estimate of its scratch memory. Where the count is higher, it is made again.
@@ -93,7 +90,7 @@ private:
         for (int attempt = 1;; ++attempt) {
             const Arrangement arrangement = arrange(terms);
             Fit fit = counted(arrangement.placement(0));
-            if (isOverRam(fit) && !fit.placement.slotsOfStage.empty()) {
+            if (!terms.onDisk && isOverRam(fit) && !fit.placement.slotsOfStage.empty()) {
                 fit = counted(arrangement.placement(static_cast<int64_t>(fit.footprint.ram() - devices_.ramBudget)));
             }
             if (arrangement.overfull() || attempt == kMostAttempts || !tighten(terms, budgets, fit, attempt))
@@ -194,7 +191,7 @@ private:
 
         Terms modest = terms;
         modest.context = modestContext(terms.context);
-        modest.longestSpan = std::min(terms.longestSpan, kUsualSpan);
+        if (!terms.onDisk) modest.longestSpan = std::min(terms.longestSpan, kUsualSpan);
         Arrangement partial(sizes_, modest, gpus_, sizes_.hasExperts());
         if (partial.idle()) return {sizes_, terms, {}, false};
         // Settings that fix the layers come before a context that nobody asked for.
@@ -208,7 +205,6 @@ private:
     const Devices& devices_;
     bool contextIsFree_;
     std::vector<int> gpus_;
-    OnDisk onDisk_ = OnDisk::Nothing;
 };
 
 }  // namespace

@@ -8,8 +8,6 @@ namespace dray {
 struct Fit {
     Placement placement;
     Footprint footprint;
-    uint64_t diskBytes = 0;  // of the weights that `footprint` has in RAM, routed experts first
-    bool fitsRam = false;    // with those on disk
 };
 
 // `budget` says which of the GPUs' budgets to use.

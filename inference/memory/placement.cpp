@@ -1,5 +1,7 @@
 #include "inference/memory/placement.h"
 
+#include <algorithm>
+
 namespace dray {
 
 bool Placement::lends(int stage) const {
@@ -25,11 +27,26 @@ std::optional<ExpertSet> ExpertSet::of(const Graph& graph, int stage, const Back
     return set;
 }
 
+LeasedExpert ExpertSet::leaseAt(Place slot, int expert) const {
+    const auto matrix = [&](int index) { return Place{slot.buffer, slot.offset + offsetsInSlot[index]}; };
+    return {expert, matrix(0), matrix(1), matrix(2)};
+}
+
 const Node* expertsNodeOf(const Graph& graph, int stage) {
     for (const Node& node : graph.nodesOf(stage)) {
         if (std::holds_alternative<op::Experts>(node.operation)) return &node;
     }
     return nullptr;
+}
+
+std::vector<WeightId> streamableWeightsOf(const Graph& graph, int stage) {
+    std::vector<WeightId> ids;
+    for (const Node& node : graph.nodesOf(stage)) {
+        const auto* matmul = std::get_if<op::Matmul>(&node.operation);
+        if (matmul == nullptr || graph.isShared(matmul->matrix.weight)) continue;
+        if (std::ranges::count(ids, matmul->matrix.weight) == 0) ids.push_back(matmul->matrix.weight);
+    }
+    return ids;
 }
 
 CacheLayout layoutOf(const Cache& cache, CacheType type, const Backend& backend) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "inference/graph/backend.h"
@@ -18,6 +19,8 @@ using Backends = std::vector<std::unique_ptr<Backend>>;
 struct Placement {
     // While one group of experts is computed with, the next is uploaded.
     static constexpr int kStreamGroups = 2;
+    // Likewise stages that come from disk.
+    static constexpr int kStagesInFlight = 2;
 
     int context = 0;
     int span = 0;
@@ -31,6 +34,13 @@ struct Placement {
     std::map<int, uint64_t> streamBytes;
     std::vector<Rates> rates;  // by device
 
+    // If not 0, the host's routed experts stay on disk, and this much RAM caches them. No GPU then borrows any.
+    uint64_t shelfBytes = 0;
+    std::set<int> streamedStages;  // the host's, whose other matrices every pass reads from disk
+
+    bool usesDisk() const { return shelfBytes > 0 || !streamedStages.empty(); }
+    int holderOfExperts(int stage) const { return slotsOfStage.contains(stage) ? host : deviceOfStage[stage]; }
+    bool leavesExpertsOnDisk(int stage) const { return shelfBytes > 0 && holderOfExperts(stage) == host; }
     // Whether a stage's GPU computes some of the experts that are in RAM.
     bool lends(int stage) const;
 };
@@ -47,10 +57,16 @@ struct ExpertSet {
     std::array<uint64_t, 3> offsetsInSlot{};
     uint64_t slotBytes = 0;
     double values = 0;
+
+    // Room for a token's experts, and for as many that are only guessed.
+    uint64_t leastShelfBytes() const { return 2 * slotBytes * used; }
+    LeasedExpert leaseAt(Place slot, int expert) const;
 };
 
 // Null if the stage has no routed experts.
 const Node* expertsNodeOf(const Graph& graph, int stage);
+// A layer's plain matrices, routed experts aside. Those that other stages use too are left out.
+std::vector<WeightId> streamableWeightsOf(const Graph& graph, int stage);
 CacheLayout layoutOf(const Cache& cache, CacheType type, const Backend& backend);
 
 }  // namespace dray

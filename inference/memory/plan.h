@@ -66,6 +66,8 @@ struct Plan {
     uint64_t ramBudget = 0;
     uint64_t totalRam = 0;
     uint64_t diskBytes = 0;
+    uint64_t streamedBytes = 0;  // of those, what every token reads
+    double diskBytesPerSecond = 0;
     double generatedPerSecond = 0;  // an estimate
 };
 

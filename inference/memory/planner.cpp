@@ -33,7 +33,20 @@ void summariseLayers(Plan& plan, const Sizes& sizes, const Placement& placement)
     if (experts > 0) plan.expertsOnGpus /= experts;
 }
 
-Plan summarise(const Sizes& sizes, const Fit& fit) {
+DiskLoad summariseDisk(Plan& plan, const Fit& fit, const Hardware& hardware) {
+    if (!fit.placement.usesDisk()) return {};
+    const uint64_t experts = fit.footprint.expertsOnDisk;
+    const uint64_t cached = std::min(experts, fit.placement.shelfBytes);
+    const double measured = hardware.diskBytesPerSecond ? hardware.diskBytesPerSecond() : 0;
+    plan.streamedBytes = fit.footprint.streamed;
+    plan.diskBytes = experts - cached + plan.streamedBytes;
+    plan.weightBytes += plan.diskBytes;
+    plan.diskBytesPerSecond = measured > 0 ? measured : kUsualDiskBytesPerSecond;
+    return {static_cast<double>(cached) / static_cast<double>(experts + 1), plan.streamedBytes,
+            plan.diskBytesPerSecond};
+}
+
+Plan summarise(const Sizes& sizes, const Fit& fit, const Hardware& hardware) {
     const Devices& devices = sizes.devices();
     const Placement& placement = fit.placement;
     Plan plan{.context = placement.context,
@@ -41,9 +54,8 @@ Plan summarise(const Sizes& sizes, const Fit& fit) {
               .threads = devices.threads,
               .cacheType = placement.cacheType,
               .layers = sizes.graph().stageCount() - 2,
-              .ramBytes = fit.footprint.ram() - fit.diskBytes,
-              .ramBudget = devices.ramBudget,
-              .diskBytes = fit.diskBytes};
+              .ramBytes = fit.footprint.ram(),
+              .ramBudget = devices.ramBudget};
     summariseLayers(plan, sizes, placement);
     for (int index = 0; index < devices.size(); ++index) {
         const Device& device = devices[index];
@@ -58,11 +70,8 @@ Plan summarise(const Sizes& sizes, const Fit& fit) {
                              device.gpu->totalBytes, device.sharesRam()});
         if (device.sharesRam()) plan.ramBytes -= usage.total();
     }
-    const uint64_t experts = fit.footprint.devices[devices.host].experts;
-    const uint64_t expertsOnDisk = std::min(fit.diskBytes, experts);
-    plan.generatedPerSecond = estimateSpeed(
-        sizes.graph(), placement, *devices[devices.host].backend,
-        {static_cast<double>(expertsOnDisk) / static_cast<double>(experts + 1), fit.diskBytes - expertsOnDisk});
+    const DiskLoad disk = summariseDisk(plan, fit, hardware);
+    plan.generatedPerSecond = estimateSpeed(sizes.graph(), placement, *devices[devices.host].backend, disk);
     return plan;
 }
 
@@ -78,16 +87,18 @@ Planned makePlan(const Graph& graph, int64_t trainedContext, const Hardware& har
     const int context = static_cast<int>(std::min<int64_t>(trainedContext, kUsualContext));
     Fit fit = findFit(sizes, settings, context, &Device::budget);
 
-    Plan plan = summarise(sizes, fit);
+    Plan plan = summarise(sizes, fit, hardware);
     plan.totalRam = hardware.machine.totalRam;
     const Explanation explanation{sizes, fit, hardware.machine, settings};
     plan.obstacle = explanation.gpuObstacle();
-    plan.fits = plan.obstacle.empty() && fit.fitsRam;
     if (plan.obstacle.empty()) plan.obstacle = explanation.ramObstacle();
+    plan.fits = plan.obstacle.empty();
     plan.notes = devices.notes;
+    explanation.addDiskNote(plan);
     explanation.addNotes(plan, context);
     if (std::ranges::any_of(devices.all, isCrowded)) {
-        explanation.addCrowding(plan, summarise(sizes, findFit(sizes, settings, context, &Device::idleBudget)));
+        explanation.addCrowding(plan,
+                                summarise(sizes, findFit(sizes, settings, context, &Device::idleBudget), hardware));
     }
 
     if (room) room->addTo(plan, devices);

@@ -13,21 +13,46 @@ struct Draft {
         size_t end;
         int device;
         bool leased;
+        Task::Disk disk;
     };
 
-    void add(std::span<const Node> segment, int device, bool leased = false) {
+    void add(std::span<const Node> segment, int device, bool leased = false, Task::Disk disk = Task::Disk::None) {
         if (segment.empty()) return;
         nodes.insert(nodes.end(), segment.begin(), segment.end());
-        cuts.push_back({nodes.size(), device, leased});
+        cuts.push_back({nodes.size(), device, leased, disk});
     }
 
     std::vector<Node> nodes;
     std::vector<Cut> cuts;
 };
 
-// What does not wait for the routed experts, such as the shared ones, runs on the GPU while the host computes.
-void addLayerWithExpertsInRam(Draft& draft, Graph& graph, const Placement& placement, int stage) {
-    const int gpu = placement.deviceOfStage[stage];
+// The steps that lead to a layer's route, taken from the layer's input as if attention added nothing to it. Empty if
+// they are no plain chain.
+std::vector<Node> guessOfRoute(Graph& graph, const Node& experts) {
+    const Value input = graph.nodesOf(experts.stage - 1).back().output;
+    std::vector<Node> chain;
+    for (Value value = experts.inputs[1];;) {
+        const int maker = graph.tensors()[value.tensor].maker;
+        if (maker == Tensor::kHost || graph.nodes()[maker].output != value) return {};
+        const Node& node = graph.nodes()[maker];
+        if (node.stage != experts.stage || node.inputs.size() != 1 || !cachesOf(node.operation).empty()) break;
+        chain.insert(chain.begin(), node);
+        value = node.inputs[0];
+    }
+    if (chain.empty() || chain[0].inputs[0].width != input.width) return {};
+    Value last = input;
+    for (Node& node : chain) {
+        node.inputs = {last};
+        node.output = last = graph.addTensor(node.output.width, node.stage);
+        node.everyRow = experts.everyRow;
+    }
+    return chain;
+}
+
+// What does not wait for the routed experts, such as the shared ones, runs while the host computes them for a GPU, or
+// while they come from disk.
+void addLayerAroundExperts(Draft& draft, Graph& graph, const Placement& placement, int stage) {
+    const int device = placement.deviceOfStage[stage];
     const std::span<const Node> nodes = graph.nodesOf(stage);
     const Node& experts = *expertsNodeOf(graph, stage);
     const size_t index = &experts - nodes.data();
@@ -41,29 +66,36 @@ void addLayerWithExpertsInRam(Draft& draft, Graph& graph, const Placement& place
         (waits ? afterwards : meanwhile).push_back(node);
     }
 
-    draft.add(nodes.first(index), gpu);
-    draft.add(meanwhile, gpu);
-    if (placement.lends(stage)) {
+    const bool onDisk = placement.leavesExpertsOnDisk(stage);
+    const bool hostRoutes = onDisk && device == placement.host;
+    if (hostRoutes) draft.add(guessOfRoute(graph, experts), device, false, Task::Disk::Guesses);
+    draft.add(nodes.first(index), device, false, hostRoutes ? Task::Disk::Routes : Task::Disk::None);
+    draft.add(meanwhile, device);
+    if (onDisk) {
+        draft.add({&experts, 1}, placement.host, true, Task::Disk::Computes);
+    } else if (placement.lends(stage)) {
         Node sum{op::Add{}, {}, experts.output, stage, experts.everyRow};
-        for (const int device : {placement.host, gpu}) {
+        for (const int sharer : {placement.host, device}) {
             Node half = experts;
             half.output = sum.inputs.emplace_back(graph.addTensor(experts.output.width, stage));
-            draft.add({&half, 1}, device, true);
+            draft.add({&half, 1}, sharer, true);
         }
         afterwards.insert(afterwards.begin(), sum);
     } else {
         draft.add({&experts, 1}, placement.host);
     }
-    draft.add(afterwards, gpu);
+    draft.add(afterwards, device);
 }
 
 }  // namespace
 
-Schedule::Schedule(Graph graph, const Placement& placement) : graph_(std::move(graph)), host_(placement.host) {
+Schedule::Schedule(Graph graph, const Placement& placement)
+    : graph_(std::move(graph)), host_(placement.host), streamedStages_(placement.streamedStages) {
     Draft draft;
     for (int stage = 0; stage < graph_.stageCount(); ++stage) {
-        if (placement.slotsOfStage.contains(stage)) {
-            addLayerWithExpertsInRam(draft, graph_, placement, stage);
+        if (placement.slotsOfStage.contains(stage) ||
+            (placement.leavesExpertsOnDisk(stage) && expertsNodeOf(graph_, stage) != nullptr)) {
+            addLayerAroundExperts(draft, graph_, placement, stage);
         } else {
             draft.add(graph_.nodesOf(stage), placement.deviceOfStage[stage]);
         }
@@ -74,7 +106,7 @@ Schedule::Schedule(Graph graph, const Placement& placement) : graph_(std::move(g
     for (const Draft::Cut& cut : draft.cuts) {
         const auto nodes = std::span(graph_.nodes()).subspan(first, cut.end - first);
         const int rows = nodes[0].stage == graph_.headStage() ? ArenaLayout::kHeadRows : placement.span;
-        tasks_.push_back({cut.device, {&graph_, nodes, rows, cut.leased}});
+        tasks_.push_back({cut.device, {&graph_, nodes, rows, cut.leased}, cut.disk});
         first = cut.end;
     }
     addTransfers(placement.span);
@@ -117,13 +149,17 @@ std::vector<Segment> Schedule::segmentsOn(int device) const {
 
 std::vector<WeightId> Schedule::weightsOn(int device) const {
     std::set<WeightId> ids;
-    for (const Segment& segment : segmentsOn(device)) {
-        for (const Node& node : segment.nodes) {
+    for (const Task& task : tasks_) {
+        if (task.device != device) continue;
+        for (const Node& node : task.segment.nodes) {
             for (const WeightId id : weightsOf(node.operation)) ids.insert(id);
         }
-        if (!segment.leased || device == host_) continue;
-        const auto& experts = std::get<op::Experts>(segment.nodes[0].operation);
+        if (!task.segment.leased || (device == host_ && task.disk == Task::Disk::None)) continue;
+        const auto& experts = std::get<op::Experts>(task.segment.nodes[0].operation);
         for (const ScaledMatrix& matrix : {experts.gate, experts.up, experts.down}) ids.erase(matrix.weight);
+    }
+    for (const int stage : streamedStages_) {
+        for (const WeightId id : streamableWeightsOf(graph_, stage)) ids.erase(id);
     }
     return {ids.begin(), ids.end()};
 }

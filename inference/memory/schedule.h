@@ -14,8 +14,17 @@ struct Transfer {
 };
 
 struct Task {
+    // Its part in a layer whose routed experts are on disk.
+    enum class Disk {
+        None,
+        Guesses,   // its last node is a route from the layer's input, which foretells the true one
+        Routes,    // once it has run, the true one is known
+        Computes,  // it is those experts, leased
+    };
+
     int device;
     Segment segment;
+    Disk disk = Disk::None;
     std::vector<Transfer> imports;  // before it runs
     std::vector<Transfer> exports;  // after
 
@@ -33,7 +42,7 @@ public:
     const Graph& graph() const { return graph_; }
     const std::vector<Task>& tasks() const { return tasks_; }
     std::vector<Segment> segmentsOn(int device) const;
-    std::vector<WeightId> weightsOn(int device) const;
+    std::vector<WeightId> weightsOn(int device) const;  // for good
     const std::vector<uint64_t>& parcelBytes() const { return parcelBytes_; }
 
 private:
@@ -41,6 +50,7 @@ private:
 
     Graph graph_;
     int host_;
+    std::set<int> streamedStages_;
     std::vector<Task> tasks_;
     std::vector<uint64_t> parcelBytes_;
 };

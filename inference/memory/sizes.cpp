@@ -5,6 +5,7 @@
 
 #include "inference/memory/schedule.h"
 #include "inference/memory/sequence_state.h"
+#include "inference/platform/drive_rate.h"
 
 namespace dray {
 namespace {
@@ -63,6 +64,10 @@ Sizes::Sizes(const Graph& graph, const Devices& devices, CacheType cacheType, in
             for (const WeightId id : ids) {
                 const bool routed = experts && std::ranges::count(experts->matrices, id) > 0;
                 (routed ? bytes.experts : bytes.dense) += devices[device].backend->bytesFor(graph.weights()[id]);
+            }
+            if (device != devices.host) continue;
+            for (const WeightId id : streamableWeightsOf(graph, stage)) {
+                bytes.streamable += devices[device].backend->bytesFor(graph.weights()[id]);
             }
         }
     }
@@ -127,6 +132,12 @@ bool Sizes::exceedsBuffers(int gpu, int context) {
     return std::max(scratch, largestCache(gpu, context)) > devices_[gpu].backend->largestBuffer();
 }
 
+uint64_t Sizes::roomToStream(const std::set<int>& stages) const {
+    uint64_t largest = 0;
+    for (const int stage : stages) largest = std::max(largest, weightsOf(devices_.host, stage).streamable);
+    return std::min<uint64_t>(stages.size(), Placement::kStagesInFlight) * largest;
+}
+
 Footprint Sizes::count(const Placement& placement) {
     const Schedule schedule(graph_, placement);
     Footprint footprint{.overhead = kProgramBytes};
@@ -148,9 +159,14 @@ Footprint Sizes::count(const Placement& placement) {
     }
     footprint.overhead += checkpointsKeptOf(checkpoint) * checkpoint;
     for (int stage = 0; stage < graph_.stageCount(); ++stage) {
-        const int holder = placement.slotsOfStage.contains(stage) ? placement.host : placement.deviceOfStage[stage];
-        footprint.devices[holder].experts += weightsOf(holder, stage).experts;
+        const Stage& weights = weightsOf(placement.host, stage);
+        if (placement.leavesExpertsOnDisk(stage)) footprint.expertsOnDisk += weights.experts;
+        if (placement.streamedStages.contains(stage)) footprint.streamed += weights.streamable;
     }
+    footprint.devices[placement.host].weights += placement.shelfBytes + roomToStream(placement.streamedStages);
+    // Each read in flight has a buffer, of a matrix at most.
+    footprint.overhead +=
+        std::min<uint64_t>(kReadsInFlight * kReadBytes, (footprint.expertsOnDisk + footprint.streamed) / 16);
     for (const auto& [stage, slots] : placement.slotsOfStage) {
         footprint.devices[placement.deviceOfStage[stage]].weights += slots * experts_[stage]->slotBytes;
     }
@@ -162,7 +178,7 @@ Footprint Sizes::count(const Placement& placement) {
     }
     for (int device = 0; device < devices_.size(); ++device) {
         if (devices_[device].gpu && !devices_[device].sharesRam()) continue;
-        for (uint64_t Usage::* part : {&Usage::weights, &Usage::experts, &Usage::caches, &Usage::scratch}) {
+        for (uint64_t Usage::* part : {&Usage::weights, &Usage::caches, &Usage::scratch}) {
             footprint.inRam.*part += footprint.devices[device].*part;
         }
     }

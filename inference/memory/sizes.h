@@ -14,8 +14,7 @@ constexpr int kShortestSpan = 32;
 
 // What a placement takes of one device.
 struct Usage {
-    uint64_t weights = 0;  // slots for experts too
-    uint64_t experts = 0;  // the routed ones among those, slots aside
+    uint64_t weights = 0;  // and the room for those that come from RAM or disk
     uint64_t caches = 0;
     uint64_t scratch = 0;
     uint64_t largestBuffer = 0;  // of those that cannot be split
@@ -29,6 +28,8 @@ struct Footprint {
     std::vector<Usage> devices;
     uint64_t overhead = 0;  // in RAM: the program, the driver and its staging, rows between devices, and checkpoints
     Usage inRam;            // of the processors and of GPUs that share the RAM
+    uint64_t expertsOnDisk = 0;
+    uint64_t streamed = 0;  // the other weights on disk
 
     uint64_t ram() const { return inRam.total() + overhead; }
 };
@@ -39,6 +40,7 @@ public:
     struct Stage {
         uint64_t dense = 0;  // the weights that every token reads
         uint64_t experts = 0;
+        uint64_t streamable = 0;  // of the dense ones
     };
 
     Sizes(const Graph& graph, const Devices& devices, CacheType cacheType, int shortestSpan = kShortestSpan);
@@ -60,6 +62,8 @@ public:
     // Whether some of the model would need a larger buffer than this GPU gives, even at the shortest span.
     bool exceedsBuffers(int gpu, int context);
 
+    // RAM for those of these stages that are being read or used.
+    uint64_t roomToStream(const std::set<int>& stages) const;
     // Exact.
     Footprint count(const Placement& placement);
 

@@ -9,7 +9,7 @@ namespace {
 // Usual figures, where nothing is measured.
 constexpr Rates kUsualCard{400e9, 8e12, 12e9};
 constexpr Rates kUsualIntegrated{50e9, 1e12, 15e9};
-constexpr double kDiskBytesPerSecond = 2e9;
+constexpr double kOverlap = 0.7;  // how much of the shorter of reading and computing hides behind the longer
 constexpr double kHandOverSeconds = 75e-6;
 constexpr double kGpuLayerSeconds = 50e-6;  // its dispatches and barriers
 
@@ -78,9 +78,10 @@ double secondsInExperts(const ExpertSet& experts, double share, const Rates& gpu
            2 * kHandOverSeconds;
 }
 
-double estimateSpeed(const Graph& graph, const Placement& placement, const Backend& host, OnDiskShare disk) {
+double estimateSpeed(const Graph& graph, const Placement& placement, const Backend& host, DiskLoad disk) {
     const auto isGpu = [&](int device) { return placement.rates[device].linkBytesPerSecond > 0; };
-    double seconds = 1e-6 + static_cast<double>(disk.otherBytes) / kDiskBytesPerSecond;
+    double seconds = 1e-6;
+    auto bytesRead = static_cast<double>(disk.streamedBytes);
     for (int stage = 0; stage < graph.stageCount(); ++stage) {
         const int device = placement.deviceOfStage[stage];
         const Rates& rates = placement.rates[device];
@@ -92,17 +93,18 @@ double estimateSpeed(const Graph& graph, const Placement& placement, const Backe
         }
         if (!experts) continue;
 
-        double shareOnGpu = isGpu(device) ? 1 : 0;
         if (const auto slots = placement.slotsOfStage.find(stage); slots != placement.slotsOfStage.end()) {
-            shareOnGpu = 1.0 * slots->second / experts->count;
-            seconds += secondsInExperts(*experts, shareOnGpu, rates, placement.rates[placement.host]);
+            seconds += secondsInExperts(*experts, 1.0 * slots->second / experts->count, rates,
+                                        placement.rates[placement.host]);
         } else {
             seconds += secondsInExperts(*experts, rates);
         }
-        const double misses = 1 - hitRate(*experts, std::max(shareOnGpu, 1 - disk.ofExperts));
-        seconds += misses * experts->used * static_cast<double>(experts->slotBytes) / kDiskBytesPerSecond;
+        if (!placement.leavesExpertsOnDisk(stage)) continue;
+        bytesRead +=
+            (1 - hitRate(*experts, disk.cachedShare)) * experts->used * static_cast<double>(experts->slotBytes);
     }
-    return 1 / seconds;
+    const double reading = bytesRead / disk.bytesPerSecond;
+    return 1 / (seconds + reading - kOverlap * std::min(seconds, reading));
 }
 
 }  // namespace dray

@@ -12,12 +12,15 @@ Rates gpuRatesOf(const Gpu& gpu, const Rates& cpu);
 double secondsInExperts(const ExpertSet& experts, const Rates& device);
 double secondsInExperts(const ExpertSet& experts, double share, const Rates& gpu, const Rates& cpu);
 
-struct OnDiskShare {
-    double ofExperts = 0;  // of those that are not on a GPU
-    uint64_t otherBytes = 0;
+constexpr double kUsualDiskBytesPerSecond = 2e9;
+
+struct DiskLoad {
+    double cachedShare = 1;  // of the experts on disk
+    uint64_t streamedBytes = 0;
+    double bytesPerSecond = kUsualDiskBytesPerSecond;
 };
 
 // Tokens a second, early in a reply.
-double estimateSpeed(const Graph& graph, const Placement& placement, const Backend& host, OnDiskShare disk);
+double estimateSpeed(const Graph& graph, const Placement& placement, const Backend& host, DiskLoad disk);
 
 }  // namespace dray

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
+#include <utility>
 
 #include "inference/core/error.h"
 
@@ -24,6 +25,10 @@ void makeRoomBeyond(int descriptor) {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+int64_t modificationOf(const struct stat& status) {
+    return int64_t{status.st_mtim.tv_sec} * 1'000'000'000 + status.st_mtim.tv_nsec;
+}
+
 }  // namespace
 
 // O_NONBLOCK keeps a named pipe from hanging the open; it does nothing to a regular file.
@@ -36,6 +41,7 @@ File::File(std::filesystem::path path)
         fail(Fault::Io, "{} is not a regular file.", path_.string());
     }
     size_ = status.st_size;
+    modified_ = modificationOf(status);
     makeRoomBeyond(descriptor_);
 }
 
@@ -44,6 +50,7 @@ File::File(std::filesystem::path name, uint64_t size, Source source)
 
 File::~File() {
     if (descriptor_ >= 0) close(descriptor_);
+    if (direct_ >= 0) close(direct_);
 }
 
 void File::read(uint64_t offset, std::span<std::byte> bytes) const {
@@ -55,6 +62,35 @@ void File::read(uint64_t offset, std::span<std::byte> bytes) const {
         if (count == 0) fail(Fault::Io, "{} was cut short while it was in use. Download it again.", path_.string());
         bytes = bytes.subspan(count);
         offset += count;
+    }
+}
+
+// Whatever goes wrong with a direct read, an ordinary one either works or names the cause.
+std::byte* File::readDirectly(uint64_t offset, uint64_t bytes, std::byte* space) const {
+    std::call_once(directOpening_, [this] {
+        if (!isLocal()) return;
+        direct_ = open(fmt::format("/proc/self/fd/{}", descriptor_).c_str(), O_RDONLY | O_CLOEXEC | O_DIRECT);
+    });
+    const uint64_t lead = offset % kBlock;
+    const uint64_t whole = (lead + bytes + kBlock - 1) / kBlock * kBlock;
+    if (direct_ < 0 || std::cmp_less(pread(direct_, space, whole, static_cast<off_t>(offset - lead)), lead + bytes)) {
+        read(offset, {space + lead, bytes});
+    }
+    return space + lead;
+}
+
+void File::requireUnchanged() const {
+    if (!isLocal()) return;
+    struct stat status{};
+    if (fstat(descriptor_, &status) != 0) {
+        fail(Fault::Io, "Cannot read {}: {}. Check its drive.", path_.string(), lastError());
+    }
+    if (std::cmp_less(status.st_size, size_)) {
+        fail(Fault::Io, "{} was cut short while it was in use. Download it again.", path_.string());
+    }
+    if (status.st_nlink == 0 || std::cmp_not_equal(status.st_size, size_) || modificationOf(status) != modified_) {
+        fail(Fault::Io, "{} was changed, replaced or deleted while it was in use. Load the model again.",
+             path_.string());
     }
 }
 

@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "inference/core/error.h"
+#include "inference/core/units.h"
 #include "inference/platform/system_files.h"
 
 namespace dray {
@@ -83,6 +84,13 @@ bool processorRuns(InstructionSet set) {
     }
 #endif
     return set == InstructionSet::Portable;
+}
+
+int64_t spareRam() {
+    const Machine machine = withinControlGroups({.totalRam = numberOf("/proc/meminfo", "MemTotal") * 1024,
+                                                 .availableRam = numberOf("/proc/meminfo", "MemAvailable") * 1024});
+    const uint64_t reserve = std::max(machine.totalRam / 20, std::min<uint64_t>(kGiB, machine.totalRam / 8));
+    return static_cast<int64_t>(machine.availableRam) - static_cast<int64_t>(reserve);
 }
 
 uint64_t peakResidentBytes() { return numberOf("/proc/self/status", "VmHWM") * 1024; }

@@ -52,6 +52,9 @@ Gpu imaginedGpu(int index, uint64_t bytes);
 const char* nameOf(InstructionSet set);
 bool processorRuns(InstructionSet set);
 
+// RAM that could be taken now without making the desktop swap. Below zero, so much should be given back.
+int64_t spareRam();
+
 // The most RAM that this process has held.
 uint64_t peakResidentBytes();
 

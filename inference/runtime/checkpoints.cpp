@@ -56,6 +56,11 @@ void Checkpoints::save(int length) {
     copies_.push_back(std::move(copy));
 }
 
+void Checkpoints::adopt(std::deque<Copy> copies) {
+    copies_ = std::move(copies);
+    if (needed()) earliest_ = std::numeric_limits<int>::max();
+}
+
 int Checkpoints::goBackTo(int length) {
     while (!copies_.empty() && copies_.back().length > length) copies_.pop_back();
     if (length >= earliest_) return length;

@@ -12,6 +12,11 @@ namespace dray {
 // them in RAM to go back further. No call may come while a device has work queued.
 class Checkpoints {
 public:
+    struct Copy {
+        int length = 0;
+        Pages bytes;
+    };
+
     Checkpoints(std::span<const CacheBinding> caches, int context);
 
     bool needed() const { return !caches_.empty(); }
@@ -25,12 +30,12 @@ public:
     // Makes the caches those of the longest prefix, of at most `length` tokens, that they can be. Returns its length.
     int goBackTo(int length);
 
-private:
-    struct Copy {
-        int length = 0;
-        Pages bytes;
-    };
+    uint64_t bytesEach() const { return bytesEach_; }
+    const std::deque<Copy>& copies() const { return copies_; }
+    // The other caches have been filled from elsewhere. These hold nothing until `goBackTo` takes one of the copies.
+    void adopt(std::deque<Copy> copies);
 
+private:
     // Calls move(buffer, offset in it, the copy's bytes for it).
     template <typename Move>
     void forEachRun(const Copy& copy, const Move& move) const;

@@ -28,12 +28,14 @@ auto blaming(int device, const Work& work) {
 }  // namespace
 
 // What may be refused comes before what takes long.
-Executor::Executor(Graph graph, Placement placement, Backends backends, const Control& control)
+Executor::Executor(Graph graph, Placement placement, Backends backends, const Control& control,
+                   const DiskTier::Gauge& gauge)
     : placement_(std::move(placement)), schedule_(std::move(graph), placement_) {
     reserve(std::move(backends));
     uploadWeights(control);
     compile();
     for (auto& [device, lender] : lenders_) blaming(device, [&] { lender.fillSlots(control); });
+    if (placement_.usesDisk()) disk_.emplace(schedule_.graph(), placement_, lanes_[placement_.host], gauge);
 }
 
 void Executor::reserve(Backends backends) {
@@ -169,8 +171,12 @@ void Executor::runTrunk(const Span& span, const Batch& batch, const StageSink& o
     for (size_t index = 0; index < tasks.size() && tasks[index].stage() < graph().headStage(); ++index) {
         const Task& task = tasks[index];
         Lane& lane = lanes_[task.device];
+        if (disk_ && (index == 0 || tasks[index - 1].stage() != task.stage()))
+            disk_->beginStage(task.stage(), batch.stop);
         receive(task, batch);
-        if (task.segment.leased) {
+        if (task.disk != Task::Disk::None) {
+            disk_->run(task, *programs_[index], batch);
+        } else if (task.segment.leased) {
             const Program& onHost = *programs_[index++];
             lenders_.at(tasks[index].device).run(task.segment.nodes[0], *programs_[index], onHost, batch);
         } else {
@@ -178,9 +184,10 @@ void Executor::runTrunk(const Span& span, const Batch& batch, const StageSink& o
         }
         const bool endsStage = index + 1 == tasks.size() || tasks[index + 1].stage() != task.stage();
         if (endsStage && task.stage() == 0) placePictureRows(span, task);
+        if (endsStage && disk_) disk_->endStage(task.stage());
         send(task, batch);
 
-        if (!endsStage || batch.rows() <= kUnpacedRows) continue;
+        if (!endsStage || (batch.rows() <= kUnpacedRows && (!disk_ || batch.rows() == 1))) continue;
         const Lane::Mark mark = lane.flush();
         if (earlierLane != nullptr) earlierLane->wait(earlier);
         earlierLane = &lane;
@@ -217,6 +224,7 @@ void Executor::runHead(Batch batch, const LogitsSink& onLogits) {
 
 void Executor::abandon() noexcept {
     for (auto& [device, lender] : lenders_) lender.forgetPass();
+    if (disk_) disk_->forgetPass();
     for (Lane& lane : lanes_) lane.abandon();
 }
 

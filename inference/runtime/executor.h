@@ -12,6 +12,7 @@
 #include "inference/memory/schedule.h"
 #include "inference/memory/sequence_state.h"
 #include "inference/platform/pages.h"
+#include "inference/runtime/disk/disk_tier.h"
 #include "inference/runtime/expert_lender.h"
 #include "inference/runtime/lane.h"
 
@@ -38,11 +39,14 @@ public:
     using LogitsSink = std::function<void(std::span<const float> logits)>;
     using StageSink = std::function<void(int stagesDone)>;
 
-    // It reserves all the memory that it needs, the first state's included, or throws Shortage.
-    Executor(Graph graph, Placement placement, Backends backends, const Control& control);
+    // It reserves all the memory that it needs, the first state's included, or throws Shortage. Room for
+    // what comes from disk is taken as it comes.
+    Executor(Graph graph, Placement placement, Backends backends, const Control& control,
+             const DiskTier::Gauge& gauge = spareRam);
 
     const Graph& graph() const { return schedule_.graph(); }
     const ExpertUse& expertUse() const { return expertUse_; }
+    const DiskTier* disk() const { return disk_ ? &*disk_ : nullptr; }
     SequenceState newState();
 
     // The logits last until the next ones are computed. However it ends, it leaves nothing queued.
@@ -79,6 +83,7 @@ private:
     std::vector<std::unique_ptr<Program>> programs_;  // by task
     ExpertUse expertUse_;
     std::map<int, ExpertLender> lenders_;  // by GPU
+    std::optional<DiskTier> disk_;
     std::optional<SequenceState> reserved_;
     std::vector<float> inputRows_;
     std::vector<Token> tokens_;  // with a token of the vocabulary for each row of a picture

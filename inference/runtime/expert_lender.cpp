@@ -12,11 +12,6 @@ constexpr double kPromotionTime = 0.075;
 // So many tokens of a prompt take about as long as one of a reply.
 constexpr int kPromptTokensPerStep = 32;
 
-LeasedExpert leaseAt(Place slot, int expert, const ExpertSet& set) {
-    const auto matrix = [&](int index) { return Place{slot.buffer, slot.offset + set.offsetsInSlot[index]}; };
-    return {expert, matrix(0), matrix(1), matrix(2)};
-}
-
 }  // namespace
 
 Place ExpertLender::Layer::slot(int64_t index) const {
@@ -78,16 +73,6 @@ void ExpertLender::fillSlots(const Control& control) {
     }
 }
 
-void ExpertLender::tally(Layer& layer, const Node& node, const Batch& batch) {
-    layer.choices.assign(layer.experts.count, 0);
-    layer.tokens = batch.rows() - batch.firstRowOf(node);
-    for (int row = batch.firstRowOf(node); row < batch.rows(); ++row) {
-        const Place place = host_.placeOf(node.inputs[1], row);
-        const auto* route = reinterpret_cast<const float*>(&place.buffer->inRam()[place.offset]);
-        for (int i = 0; i < layer.experts.used; ++i) ++layer.choices[chosenExpert(route[i], layer.experts.count)];
-    }
-}
-
 // The GPU takes the busiest experts for as long as that ends the layer sooner. Sending one that the processor only
 // has to read would save nothing, since sending reads it too.
 size_t ExpertLender::countWorthStreaming(const Layer& layer, std::span<const int> busiestFirst) const {
@@ -119,7 +104,7 @@ void ExpertLender::stream(const Layer& layer, std::span<const int> experts, cons
         const auto slot = [&](int64_t index) { return Place{group.buffer.get(), index * set.slotBytes}; };
         std::vector<LeasedExpert> leases;
         while (leases.size() < std::min(experts.size(), groupBytes_ / set.slotBytes)) {
-            leases.push_back(leaseAt(slot(std::ssize(leases)), experts[leases.size()], set));
+            leases.push_back(set.leaseAt(slot(std::ssize(leases)), experts[leases.size()]));
         }
         gpu_.wait(group.lastUse);
         uploaders_.forEach(std::ssize(leases) * matrices, batch.stop, [&](int64_t item, int /*thread*/) {
@@ -135,14 +120,15 @@ void ExpertLender::stream(const Layer& layer, std::span<const int> experts, cons
 void ExpertLender::run(const Node& node, const Program& onGpu, const Program& onHost, Batch batch) {
     if (batch.firstRowOf(node) == batch.rows()) return;
     Layer& layer = layers_[layerOfStage_.at(node.stage)];
-    tally(layer, node, batch);
+    layer.tokens = batch.rows() - batch.firstRowOf(node);
+    layer.choices = host_.tally(node.inputs[1], batch.firstRowOf(node), batch.rows(), layer.experts.count);
 
     std::vector<LeasedExpert> cached;
     std::vector<int> absent;
     for (int expert = 0; expert < layer.experts.count; ++expert) {
         if (layer.choices[expert] == 0) continue;
         if (const int slot = cache_.slotOf(layer.number, expert); slot != ExpertCache::kAbsent) {
-            cached.push_back(leaseAt(layer.slot(slot), expert, layer.experts));
+            cached.push_back(layer.experts.leaseAt(layer.slot(slot), expert));
             use_.cached += layer.choices[expert];
         } else {
             absent.push_back(expert);

@@ -47,7 +47,6 @@ private:
         Lane::Mark lastUse;
     };
 
-    void tally(Layer& layer, const Node& node, const Batch& batch);
     size_t countWorthStreaming(const Layer& layer, std::span<const int> busiestFirst) const;
     void stream(const Layer& layer, std::span<const int> experts, const Program& program, Batch batch);
     void upload(const Layer& layer, int expert, size_t matrix, Place slot) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <nlohmann/json.hpp>
 
 #include "inference/runtime/encoder.h"
 #include "inference/runtime/sequence.h"
@@ -42,13 +43,23 @@ StopReason run(Sequence& sequence, const Prompt& whole, const GenerationSettings
     Sampler sampler(settings.sampling.over(model.text().recommendedSampling()), prompt);
     const auto reachedLimit = [&] { return settings.maxTokens && std::ssize(result.tokens) >= *settings.maxTokens; };
 
+    const auto noteDiskUse = [&, before = model.diskUse()] {
+        if (model.plan().diskBytes == 0) return;
+        result.disk = model.diskUse().since(before);
+        if (settings.onDiskUse) settings.onDiskUse(result.disk);
+    };
+    const Control ofPrompt{control.stop, [&](const Progress& progress) {
+                               noteDiskUse();
+                               control.report(progress);
+                           }};
+
     const Clock::time_point promptStart = Clock::now();
     result.promptTokens = static_cast<int>(prompt.size()) - result.begunTokens;
     const size_t held = sequence.keepPrefixOf(prompt);
     result.reusedTokens = std::min(static_cast<int>(held), result.promptTokens);
     const auto rows = std::span(whole.pictureRows).subspan(countPictureRows(prompt.first(held)));
     std::span<const float> logits =
-        sequence.append(prompt.subspan(held), control, rows, checkpointsAfter(held, whole, settings));
+        sequence.append(prompt.subspan(held), ofPrompt, rows, checkpointsAfter(held, whole, settings));
     result.promptSeconds = secondsSince(promptStart);
 
     Clock::time_point firstToken;
@@ -66,6 +77,7 @@ StopReason run(Sequence& sequence, const Prompt& whole, const GenerationSettings
             if (std::ssize(sequence.tokens()) + std::ssize(unread) > model.plan().context)
                 return StopReason::ContextFull;
             logits = sequence.append(unread, withoutProgress);
+            noteDiskUse();
         }
         const Token token = sampler.sample(logits);
         if (model.text().isEnd(token)) return StopReason::End;
@@ -122,7 +134,8 @@ Generation generate(Sequence& sequence, const GenerationSettings& settings, cons
         result.stop = run(sequence, prompt, settings, *stream, control, result);
     } catch (const Error& error) {
         // What the stream holds back stays unsaid, as it will after the same tokens when the reply goes on.
-        if (error.fault() == Fault::DeviceLost) throw BrokenReply(error, std::move(result));
+        if (error.fault() == Fault::DeviceLost || error.fault() == Fault::Io)
+            throw BrokenReply(error, std::move(result));
         if (error.fault() != Fault::Stopped) throw;
         result.stop = StopReason::Stopped;
     }
@@ -138,6 +151,28 @@ Generation generateReply(Sequence& sequence, const Json& variables, const Genera
         return model.chatPrompt(variables, sequence.tokens(), context, control,
                                 picturesFor(sequence.model(), settings.pictures));
     });
+}
+
+void readAhead(Sequence& sequence, const Json& variables, const GenerationSettings& settings, const Control& control) {
+    const Model& model = sequence.model();
+    const TextModel text = settings.chatTemplate ? model.text().withTemplate(*settings.chatTemplate) : model.text();
+    const auto promptWith = [&](const char* message) {
+        Json longer = variables;
+        longer["messages"].push_back({{"role", "user"}, {"content", message}});
+        return text.chatPrompt(longer, sequence.tokens(), model.plan().context, control,
+                               picturesFor(model, settings.pictures));
+    };
+    Prompt prompt = promptWith("Yes");
+    prompt.tokens.erase(std::ranges::mismatch(prompt.tokens, promptWith("1").tokens).in1, prompt.tokens.end());
+    const std::span<const Token> tokens = prompt.tokens;
+    const size_t shared = std::ranges::mismatch(tokens, sequence.tokens()).in1 - tokens.begin();
+    if (shared == tokens.size()) return;
+    sequence.rewind(shared);
+    const size_t held = sequence.tokens().size();
+    std::erase_if(prompt.partings, [&](size_t parting) { return parting >= tokens.size(); });
+    sequence.append(tokens.subspan(held), control,
+                    std::span(prompt.pictureRows).subspan(countPictureRows(tokens.first(held))),
+                    checkpointsAfter(held, prompt, settings));
 }
 
 Generation continueText(Sequence& sequence, std::string_view text, const GenerationSettings& settings,

@@ -10,6 +10,7 @@
 #include "inference/core/control.h"
 #include "inference/core/json.h"
 #include "inference/core/token.h"
+#include "inference/runtime/disk_use.h"
 #include "inference/text/reply_event.h"
 #include "inference/text/sampling.h"
 #include "inference/vision/picture.h"
@@ -33,6 +34,8 @@ struct GenerationSettings {
     std::optional<std::string> chatTemplate;  // Jinja source, in place of the model's
     // Once it is requested, the reasoning is closed for the model, so that it answers.
     std::stop_token answerNow;
+    // If the model runs from disk, this is told the reply's use of it so far, with each token and step of the prompt.
+    std::function<void(const DiskUse&)> onDiskUse;
 };
 
 enum class StopReason { End, StopString, MaxTokens, ContextFull, Stopped };
@@ -47,6 +50,7 @@ struct Generation {
     int begunTokens = 0;   // of `tokens`, how many were given
     double promptSeconds = 0;
     double generationSeconds = 0;  // from the first new token to the last
+    DiskUse disk;
 
     double promptPerSecond() const { return promptSeconds > 0 ? (promptTokens - reusedTokens) / promptSeconds : 0; }
     double generatedPerSecond() const {
@@ -55,7 +59,7 @@ struct Generation {
     }
 };
 
-// Fault::DeviceLost in the course of a reply, with what there was of it.
+// Fault::DeviceLost or Fault::Io in the course of a reply, with what there was of it.
 class BrokenReply : public Error {
 public:
     BrokenReply(const Error& cause, Generation partial)
@@ -70,9 +74,13 @@ using ReplySink = std::function<void(const ReplyEvent&)>;
 
 // Answers a conversation. `variables` go to the chat template: {"messages": [{"role", "content"}], ...}.
 // A stop is no error: it gives StopReason::Stopped and what there was. A prompt that does not fit throws
-// Fault::ContextFull, and a lost device BrokenReply.
+// Fault::ContextFull, and a lost device or an unreadable model BrokenReply.
 Generation generateReply(Sequence& sequence, const Json& variables, const GenerationSettings& settings,
                          const ReplySink& sink, const Control& control = {});
+
+// Computes what the conversation's next prompt will begin with, whatever the user adds to it. `variables` are as above,
+// without that message. Throws Error.
+void readAhead(Sequence& sequence, const Json& variables, const GenerationSettings& settings, const Control& control);
 
 // Continues plain text, with no chat template.
 Generation continueText(Sequence& sequence, std::string_view text, const GenerationSettings& settings,

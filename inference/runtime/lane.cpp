@@ -23,6 +23,16 @@ std::span<const std::byte> Lane::fetch(Value value, int firstRow, int rows, std:
     return {spare, bytes};
 }
 
+std::vector<int> Lane::tally(Value route, int firstRow, int endRow, int experts) const {
+    std::vector<int> choices(experts);
+    for (int row = firstRow; row < endRow; ++row) {
+        const Place place = placeOf(route, row);
+        const auto* chosen = reinterpret_cast<const float*>(&place.buffer->inRam()[place.offset]);
+        for (int i = 0; i < route.width / 2; ++i) ++choices[chosenExpert(chosen[i], experts)];
+    }
+    return choices;
+}
+
 Lane::Mark Lane::flush() {
     if (std::exchange(unflushed_, false)) flushed_ = {flushed_.number + 1, backend_->flush()};
     return flushed_;

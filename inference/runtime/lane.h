@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "inference/graph/backend.h"
 
@@ -28,6 +29,8 @@ public:
     Backend& queue();
     // Where the rows will be in RAM once the queue has run: in `spare`, unless they lie there already.
     std::span<const std::byte> fetch(Value value, int firstRow, int rows, std::byte* spare);
+    // How many of these rows of a route chose each expert. Only for a device that computes in RAM.
+    std::vector<int> tally(Value route, int firstRow, int endRow, int experts) const;
     Mark flush();
     void wait(Mark mark);
     void finish() { wait(flush()); }

@@ -19,6 +19,19 @@ Control partOfLoading(const Control& control, int64_t before, int64_t after) {
             }};
 }
 
+std::string identityOf(const ModelSource& source, const LoadSettings& settings) {
+    std::vector<std::filesystem::path> files = filesOf(source);
+    if (settings.sees && !settings.projector.empty()) files.push_back(settings.projector);
+    std::string identity;
+    for (const std::filesystem::path& file : files) {
+        std::error_code gone;
+        identity += fmt::format("{:?} {} {}\n", file.filename().string(), std::filesystem::file_size(file, gone),
+                                std::filesystem::last_write_time(file, gone).time_since_epoch().count());
+    }
+    for (const auto& [key, value] : settings.overrides) identity += fmt::format("{:?} {:?}\n", key, value);
+    return identity;
+}
+
 }  // namespace
 
 Plan planModel(const std::filesystem::path& path, const LoadSettings& settings) {
@@ -32,6 +45,8 @@ Model::~Model() = default;
 int Model::vocabularySize() const { return executor_->graph().logits().width; }
 
 ExpertUse Model::expertUse() const { return executor_->expertUse(); }
+
+DiskUse Model::diskUse() const { return executor_->disk() != nullptr ? executor_->disk()->use() : DiskUse(); }
 
 std::shared_ptr<const Model> Model::load(const std::filesystem::path& path, const LoadSettings& settings,
                                          const Control& control) {
@@ -50,6 +65,7 @@ std::shared_ptr<const Model> Model::loadOn(const std::function<Hardware()>& find
     Planned planned = planner.planFor(hardware, settings.plan);
     if (!planned.plan.obstacle.empty()) throw Error(Fault::OutOfMemory, planned.plan.obstacle);
     model->text_ = std::make_unique<TextModel>(*source, settings.chatTemplate);
+    model->identity_ = identityOf(*source, settings);
     source.reset();  // the headers of a large vocabulary are worth freeing before the weights come in
     control.throwIfStopped();
 

@@ -10,6 +10,7 @@
 
 #include "inference/core/control.h"
 #include "inference/memory/plan.h"
+#include "inference/runtime/disk_use.h"
 #include "inference/runtime/expert_use.h"
 #include "inference/runtime/inspect.h"
 
@@ -58,6 +59,7 @@ public:
     const std::string& blindness() const { return blindness_; }
     int vocabularySize() const;
     ExpertUse expertUse() const;  // since it was loaded
+    DiskUse diskUse() const;      // likewise
     double loadSeconds() const { return loadSeconds_; }
 
 private:
@@ -71,6 +73,7 @@ private:
     std::unique_ptr<Executor> executor_;
     std::unique_ptr<Encoder> encoder_;
     std::string blindness_;
+    std::string identity_;  // changes with its files, and with whatever else makes it compute other caches
     double loadSeconds_ = 0;
 };
 

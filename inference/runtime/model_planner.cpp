@@ -7,10 +7,25 @@
 #include "inference/backends/backends.h"
 #include "inference/memory/sweep_layout.h"
 #include "inference/models/architecture.h"
+#include "inference/platform/drive_rate.h"
 #include "inference/runtime/summary.h"
 #include "inference/vision/projector.h"
 
 namespace dray {
+namespace {
+
+// Of the drive that holds the largest piece of a weight.
+double readRateFor(const Graph& graph) {
+    Extent largest;
+    for (const GraphWeight& each : graph.weights()) {
+        for (const Extent& extent : each.weight.extents) {
+            if (extent.bytes > largest.bytes) largest = extent;
+        }
+    }
+    return largest.file ? readRateOf(*largest.file) : 0;
+}
+
+}  // namespace
 
 ModelSource ModelPlanner::open(const std::filesystem::path& path, const LoadSettings& settings) {
     ModelSource source = importModel(path);
@@ -59,15 +74,19 @@ void ModelPlanner::findSight(const ModelSource& source, const LoadSettings& sett
     }
 }
 
-Planned ModelPlanner::planFor(const Hardware& hardware, const PlanSettings& settings) const {
+// The encoder comes along, unless the model then would not load, or only for its sake would need the disk.
+Planned ModelPlanner::planFor(Hardware hardware, const PlanSettings& settings) const {
     constexpr int64_t kAssumedContext = 4096;
     const int64_t context = summary_.context > 0 ? summary_.context : kAssumedContext;
+    if (!hardware.diskBytesPerSecond) hardware.diskBytesPerSecond = [this] { return readRateFor(graph_); };
+    std::optional<Planned> seeing;
     if (sight_) {
         const SweepLayout encoder(sight_->description().graph, sight_->description().mostPatches);
-        Planned seeing = makePlan(graph_, context, hardware, settings, &encoder);
-        if (seeing.plan.obstacle.empty()) return seeing;
+        seeing = makePlan(graph_, context, hardware, settings, &encoder);
+        if (seeing->plan.fits && seeing->plan.diskBytes == 0) return std::move(*seeing);
     }
     Planned planned = makePlan(graph_, context, hardware, settings);
+    if (seeing && seeing->plan.fits && planned.plan.diskBytes > 0) return std::move(*seeing);
     if (sight_ && planned.plan.obstacle.empty()) planned.plan.notes.emplace_back(kNoRoomToSee);
     if (sightFailed_) planned.plan.notes.push_back(blindness_);
     return planned;

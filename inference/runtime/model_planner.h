@@ -20,7 +20,8 @@ public:
 
     const ModelSummary& summary() const { return summary_; }
     int layers() const { return graph_.stageCount() - 2; }
-    // Pure, and quick enough to follow a slider. Throws Fault::BadRequest if a setting makes no sense.
+    // Quick enough to follow a slider, and pure, except that the first plan to use a drive times it.
+    // Throws Fault::BadRequest if a setting makes no sense.
     Plan plan(const Machine& machine, const PlanSettings& settings) const;
 
 private:
@@ -30,7 +31,7 @@ private:
 
     static ModelSource open(const std::filesystem::path& path, const LoadSettings& settings);
     void findSight(const ModelSource& source, const LoadSettings& settings);
-    Planned planFor(const Hardware& hardware, const PlanSettings& settings) const;
+    Planned planFor(Hardware hardware, const PlanSettings& settings) const;
 
     Graph graph_;
     ModelSummary summary_;

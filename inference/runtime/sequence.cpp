@@ -4,6 +4,7 @@
 
 #include "inference/runtime/checkpoints.h"
 #include "inference/runtime/executor.h"
+#include "inference/runtime/state_file.h"
 #include "inference/text/picture_prompt.h"
 
 namespace dray {
@@ -12,6 +13,7 @@ Sequence::Sequence(std::shared_ptr<const Model> model)
     : model_(std::move(model)),
       state_(std::make_unique<SequenceState>(model_->executor_->newState())),
       checkpoints_(std::make_unique<Checkpoints>(state_->caches, model_->plan().context)),
+      file_(std::make_unique<StateFile>(model_->identity_, state_->caches, model_->plan().context)),
       picturesAreSpans_(model_->executor_->graph().seesAhead()) {}
 
 Sequence::~Sequence() = default;
@@ -28,6 +30,30 @@ void Sequence::rewind(size_t length) {
 }
 
 void Sequence::keepCheckpoint() { checkpoints_->save(static_cast<int>(tokens_.size())); }
+
+uint64_t Sequence::fingerprint() const { return file_->fingerprint(); }
+
+uint64_t Sequence::savedBytes() const { return file_->bytesFor(tokens_.size()); }
+
+void Sequence::save(const std::filesystem::path& path, uint64_t mostBytes) {
+    keepCheckpoint();
+    file_->write(path, tokens_, places_, *checkpoints_, mostBytes);
+}
+
+void Sequence::restore(const std::filesystem::path& path, const std::stop_token& stop) {
+    StateFile::Contents contents;
+    try {
+        contents = file_->read(path, stop);
+    } catch (...) {
+        rewind(0);
+        throw;
+    }
+    if (contents.tokens.empty()) return;
+    tokens_ = std::move(contents.tokens);
+    places_ = std::move(contents.places);
+    checkpoints_->adopt(std::move(contents.copies));
+    rewind(tokens_.size());
+}
 
 std::span<const float> Sequence::append(std::span<const Token> tokens, const Control& control, PictureRows rows,
                                         std::span<const size_t> checkpoints) {

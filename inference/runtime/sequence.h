@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <span>
@@ -13,6 +14,7 @@
 namespace dray {
 
 class Checkpoints;
+class StateFile;
 struct SequenceState;
 struct TokenPlace;
 
@@ -44,6 +46,14 @@ public:
     // The same, with the logits of every one of them, in order.
     void appendAndScore(std::span<const Token> tokens, const LogitsSink& sink, const Control& control = {});
 
+    // What is held, on disk. Only sequences with the same fingerprint can use one another's files.
+    uint64_t fingerprint() const;
+    uint64_t savedBytes() const;
+    // Writes what the file lacks, within `mostBytes`. Throws Fault::Io.
+    void save(const std::filesystem::path& path, uint64_t mostBytes);
+    // Takes as much as is sound in place of what is held. A file with nothing sound changes nothing.
+    void restore(const std::filesystem::path& path, const std::stop_token& stop = {});
+
 private:
     enum class Logits { Last, All };
 
@@ -56,6 +66,7 @@ private:
     std::shared_ptr<const Model> model_;
     std::unique_ptr<SequenceState> state_;
     std::unique_ptr<Checkpoints> checkpoints_;
+    std::unique_ptr<StateFile> file_;
     std::vector<Token> tokens_;
     std::vector<TokenPlace> places_;
     bool picturesAreSpans_;

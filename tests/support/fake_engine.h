@@ -30,8 +30,12 @@ public:
     std::atomic<int> encodingsStopped = 0;
     std::atomic<bool> holdTitle = false;
     std::atomic<int> titlesBegun = 0;
+    std::atomic<bool> holdPreparing = false;
+    std::atomic<int> preparationsBegun = 0;
+    std::atomic<int> preparationsStopped = 0;
     // Set these before a load.
     std::vector<Thinking> thinkingChoices;
+    std::optional<DiskUse> diskUse;
     std::string title;  // that it gives when it is asked for one
     std::function<Plan(const PlanSettings&)> plan = [](const PlanSettings&) {
         return Plan{
@@ -67,6 +71,7 @@ public:
         holdLoading = false;
         holdReading = false;
         holdTitle = false;
+        holdPreparing = false;
         holdEncoding = false;
         piecesAllowed = std::numeric_limits<int>::max();
         deaf = false;
@@ -158,6 +163,13 @@ public:
 
     void unload() override { script_.loaded = false; }
 
+    void prepare(const app::ChatRequest& /*request*/, const Control& control) override {
+        ++script_.preparationsBegun;
+        control.report({Progress::Phase::ReadingPrompt, 5, 30});
+        holdWhile(control, [&] { return script_.holdPreparing.load(); });
+        if (control.stop.stop_requested()) ++script_.preparationsStopped;
+    }
+
     Generation reply(const app::ChatRequest& request, const ReplySink& sink, const Control& control) override {
         if (request.forTitle) {
             ++script_.titlesBegun;
@@ -178,6 +190,7 @@ public:
         const GenerationSettings& settings = request.settings;
         Generation generation{.stop = StopReason::Stopped, .promptTokens = 40, .generationSeconds = 0.5};
         control.report({Progress::Phase::ReadingPrompt, 10, generation.promptTokens});
+        if (script_.diskUse && settings.onDiskUse) settings.onDiskUse(*script_.diskUse);
         holdWhile(control, [&] { return script_.holdReading.load(); });
         for (const ReplyEvent& piece : pieces) {
             const auto token = static_cast<Token>(generation.tokens.size());

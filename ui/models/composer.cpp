@@ -12,6 +12,7 @@ Composer::Composer(app::ConversationStore& store, app::ChatService& chat, const 
     connect(&store, &app::ConversationStore::draftLoaded, this, [this](const app::Id& conversation) {
         if (conversation == conversation_) restore();
     });
+    connect(&slot, &app::ModelSlot::stateChanged, this, &Composer::expectMessage, Qt::QueuedConnection);
     connect(&attachments, &DraftAttachments::saved, this, &Composer::watchDraft);
     connect(&attachments, &DraftAttachments::refused, this, [this] { sendsOnceRead_ = false; });
     connect(&attachments, &DraftAttachments::changed, this, [this] {
@@ -40,7 +41,12 @@ void Composer::setText(const QString& text) {
     if (std::exchange(text_, text) == text) return;
     store_.setDraft(conversation_, {text.toStdString(), store_.draftOf(conversation_).attachments});
     watchDraft();
+    expectMessage();
     emit textChanged();
+}
+
+void Composer::expectMessage() {
+    if (!text_.isEmpty()) chat_.expect(conversation_);
 }
 
 void Composer::send() {

@@ -38,6 +38,7 @@ signals:
 private:
     void restore();
     void watchDraft();
+    void expectMessage();
 
     app::ConversationStore& store_;
     app::ChatService& chat_;

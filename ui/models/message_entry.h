@@ -28,6 +28,7 @@ struct MessageEntry {
     Q_PROPERTY(QString waitDetail MEMBER waitDetail)
     Q_PROPERTY(QString timeLeft MEMBER timeLeft)
     Q_PROPERTY(double fraction MEMBER fraction)
+    Q_PROPERTY(QString diskUse MEMBER diskUse)
 
 public:
     QString message;  // its id
@@ -50,6 +51,7 @@ public:
     QString waitDetail;
     QString timeLeft;
     double fraction = 0;
+    QString diskUse;
 };
 
 }  // namespace dray::ui

@@ -48,6 +48,7 @@ void Messages::describeReply(const app::Message& reply, MessageEntry& entry) con
         entry.waitDetail = wait.detail;
         entry.timeLeft = wait.timeLeft;
         entry.fraction = wait.fraction;
+        if (turn->disk) entry.diskUse = Wording::diskUse(*turn->disk);
         return;
     }
     entry.statistics = Wording::statistics(reply);

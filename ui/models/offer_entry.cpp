@@ -26,7 +26,7 @@ void OfferEntry::describeVerdict(const app::Verdict& judged) {
         case Kind::OnGpu: verdict = tr("Runs on the GPU"); break;
         case Kind::PartlyOnGpu: verdict = tr("Runs on the GPU and the CPU"); break;
         case Kind::InRam: verdict = tr("Runs in memory"); break;
-        case Kind::FromDisk: verdict = judged.reason.empty() ? tr("Runs from disk") : tr("Would run from disk"); break;
+        case Kind::FromDisk: verdict = tr("Runs from disk"); break;
         case Kind::TooLarge: verdict = tr("Too large"); break;
         case Kind::Unsupported: verdict = tr("Not supported"); break;
         case Kind::Unknown: verdict = tr("Could not be judged"); break;

@@ -61,6 +61,10 @@ void Preferences::setIdleMinutes(int minutes) {
     change([&](app::Settings& settings) { settings.idleMinutes = minutes; });
 }
 
+void Preferences::setSavedStatesGib(int size) {
+    change([&](app::Settings& settings) { settings.savedStatesGib = size; });
+}
+
 void Preferences::setPictureDetail(int detail) {
     change([&](app::Settings& settings) { settings.pictureDetail = static_cast<Detail>(detail); });
 }

@@ -20,6 +20,7 @@ class Preferences : public QObject {
     Q_PROPERTY(bool dark READ dark NOTIFY changed)
     Q_PROPERTY(bool sidebarOpen READ sidebarOpen WRITE setSidebarOpen NOTIFY changed)
     Q_PROPERTY(int idleMinutes READ idleMinutes WRITE setIdleMinutes NOTIFY changed)
+    Q_PROPERTY(int savedStatesGib READ savedStatesGib WRITE setSavedStatesGib NOTIFY changed)
     Q_PROPERTY(int pictureDetail READ pictureDetail WRITE setPictureDetail NOTIFY changed)  // a Detail
     Q_PROPERTY(QString problem MEMBER problem_ NOTIFY changed)
 
@@ -43,6 +44,8 @@ public:
     void setSidebarOpen(bool open);
     int idleMinutes() const { return settings_.idleMinutes; }
     void setIdleMinutes(int minutes);
+    int savedStatesGib() const { return settings_.savedStatesGib; }
+    void setSavedStatesGib(int size);
     int pictureDetail() const { return static_cast<int>(settings_.pictureDetail); }
     void setPictureDetail(int detail);
 

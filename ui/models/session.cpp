@@ -5,6 +5,7 @@
 
 #include "app/reports/diagnostics.h"
 #include "app/settings/folders.h"
+#include "inference/core/units.h"
 
 namespace dray::ui {
 
@@ -114,6 +115,7 @@ void Session::applySettings() {
     const app::Settings& settings = preferences_.settings();
     slot_.setSettings(settings.ownSettingsOf(slot_.name()).over(settings.defaults));
     chat_.setIdleLimit(std::chrono::minutes(settings.idleMinutes));
+    chat_.setSavedStatesLimit(settings.savedStatesGib * kGiB);
     chat_.setChatTemplate(settings.chatTemplateOf(slot_.name()));
     attachments_.setDetail(settings.pictureDetail);
     if (std::exchange(projectors_, settings.projectors) != settings.projectors) {

@@ -42,6 +42,7 @@ public:
         Editor,
         Reasoning,
         Waiting,
+        DiskUse,
         Failure,
         Footer
     };

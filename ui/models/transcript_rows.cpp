@@ -83,7 +83,8 @@ Transcript::Rows Transcript::replyRowsOf(const app::Message& reply) {
     rows += rowsOfBlocks(growing ? stream_.parse(reply.text()) : markdown::parse(reply.text()));
     if (turn != nullptr) {
         const bool begun = growing || turn->phase == app::Turn::Phase::Thinking;
-        return begun && !rows.isEmpty() ? rows : rows << TranscriptRow{.kind = Waiting};
+        if (!begun || rows.isEmpty()) rows << TranscriptRow{.kind = Waiting};
+        return turn->disk ? rows << TranscriptRow{.kind = DiskUse} : rows;
     }
     if (reply.status == app::Status::Failed) rows << TranscriptRow{.kind = Failure};
     return rows << TranscriptRow{.kind = Footer};

@@ -96,6 +96,15 @@ QString Wording::statistics(const app::Message& reply) {
     return facts.join(" · ");
 }
 
+QString Wording::diskUse(const DiskUse& use) {
+    QStringList facts{tr("Running from disk")};
+    if (use.bytesRead > 0) {
+        facts << tr("%1 read at %2/s").arg(bytes(use.bytesRead), bytes(static_cast<uint64_t>(use.bytesPerSecond())));
+    }
+    if (use.hits + use.misses > 0) facts << tr("%1% of experts were in memory").arg(qRound(100 * use.hitRate()));
+    return facts.join(" · ");
+}
+
 QString Wording::reasoning(const app::Message& reply, bool thinking) {
     const double seconds = reply.statistics.reasoningSeconds;
     if (thinking) return tr("Thinking for %1").arg(duration(seconds));

@@ -28,6 +28,8 @@ public:
     static QString dateGroup(app::Time time, QDate today);
     // The line under a reply.
     static QString statistics(const app::Message& reply);
+    // The one while it is written, by a model that runs from disk.
+    static QString diskUse(const DiskUse& use);
     // The title of its fold.
     static QString reasoning(const app::Message& reply, bool thinking);
     static QString remedy(app::Remedy remedy);

@@ -87,6 +87,16 @@ Item {
         }
     }
     When {
+        holds: root.kind === Transcript.DiskUse
+        PlainText {
+            width: root.width
+            text: root.details.diskUse
+            wrapMode: Text.Wrap
+            font: Theme.caption
+            color: Theme.secondary
+        }
+    }
+    When {
         holds: root.kind === Transcript.Failure
         OfferBanner {
             width: root.width

@@ -15,6 +15,7 @@ Sheet {
     readonly property real formWidth: Math.min(520, width - 2 * Theme.gutter - (beside ? Theme.panelWidth : 0))
     readonly property real formX: Math.round((width - formWidth - (beside ? Theme.panelWidth : 0)) / 2)
     readonly property var idleMinutes: [0, 5, 15, 60]
+    readonly property var savedStatesGib: [0, 2, 8, 32]
 
     function askForToken(): void {
         column.ensurePolished();
@@ -94,6 +95,22 @@ Sheet {
                 labels: [qsTr("Never"), qsTr("After 5 min"), qsTr("After 15 min"), qsTr("After 1 h")]
                 place: root.idleMinutes.indexOf(root.session.preferences.idleMinutes)
                 onPicked: place => root.session.preferences.idleMinutes = root.idleMinutes[place]
+            }
+
+            Hairline { Layout.topMargin: 8; Layout.bottomMargin: 8 }
+            PlainText { text: savedStates.title; font: Theme.heading(2); Accessible.ignored: true }
+            Caption {
+                Layout.topMargin: -10
+                text: qsTr("What a model has read of a long chat is kept on disk, so that it need not read it again. The chats that you used longest ago make way.")
+                font: Theme.small
+            }
+            Segments {
+                id: savedStates
+                Layout.fillWidth: true
+                title: qsTr("Disk space for quick reopening")
+                labels: [qsTr("None"), qsTr("2 GiB"), qsTr("8 GiB"), qsTr("32 GiB")]
+                place: root.savedStatesGib.indexOf(root.session.preferences.savedStatesGib)
+                onPicked: place => root.session.preferences.savedStatesGib = root.savedStatesGib[place]
             }
 
             Hairline { Layout.topMargin: 8; Layout.bottomMargin: 8 }

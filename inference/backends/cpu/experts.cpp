@@ -150,8 +150,10 @@ private:
         });
     }
 
-    // An item owns some columns of the output and adds the experts in their order, so timing changes no sum.
+    // An item owns some columns of the output and adds the experts in their order, so timing changes no sum. Each term
+    // is rounded before it is added, so experts that are computed one by one, as they come from disk, give the same.
     void contract(std::span<const Run> wave) const {
+        const Kernels& kernels = workers_.kernels;
         const int step =
             std::min(kMostRowsPerItem, rowsPerItem(down_.rowBytes(), down_.bytes(), workers_.threads(), false));
         const Rows out = step_.output();
@@ -163,11 +165,11 @@ private:
                          operandOf(space_.hidden, wave, run), y);
                 for (int i = 0; i < run.count; ++i) {
                     const Choice& choice = choices_[run.first + i];
-                    workers_.kernels.addScaled(y[i], choice.weight * step_.scaleOf(experts_.down, run.expert), y.width,
-                                               out[choice.token] + firstRow);
+                    const float factor = choice.weight * step_.scaleOf(experts_.down, run.expert);
+                    kernels.scale(y[i], factor, 0, y.width, y[i]);
                     if (const float* bias = step_.biasOf(experts_.downBias, run.expert))
-                        workers_.kernels.addScaled(bias + firstRow, choice.weight, y.width,
-                                                   out[choice.token] + firstRow);
+                        kernels.addScaled(bias + firstRow, choice.weight, y.width, y[i]);
+                    kernels.add(out[choice.token] + firstRow, y[i], y.width, out[choice.token] + firstRow);
                 }
             }
         });

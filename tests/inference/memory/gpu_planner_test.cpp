@@ -230,15 +230,28 @@ private slots:
         QVERIFY(isFilled(tight.gpus[0]));
 
         const Plan onDisk = plan(kMixture, machineWith({6}, 4));
-        QVERIFY(onDisk.fits && onDisk.diskBytes > 4 * kGiB && isFilled(onDisk.gpus[0]));
+        QVERIFY(onDisk.fits && onDisk.diskBytes > 4 * kGiB && onDisk.streamedBytes == 0);
+        QVERIFY(onDisk.gpuLayers == kMixture.layers && onDisk.expertsOnGpus > 0 && !onDisk.cachesExperts);
         QCOMPARE(onDisk.ramBytes, onDisk.ramBudget);
         QCOMPARE(onDisk.context, 32768);
-        DRAY_VERIFY_CONTAINS(onDisk.obstacle, "does not yet run from disk");
+        DRAY_VERIFY_CONTAINS(onDisk.notes.at(0), "of experts stay on disk");
         QVERIFY(onDisk.generatedPerSecond < plan(kMixture, machineWith({6})).generatedPerSecond / 2);
         const Plan dense = plan(kDense, machineWith({}, 4));
         QVERIFY(dense.fits && dense.diskBytes > kGiB && dense.ramBytes <= dense.ramBudget);
-        DRAY_VERIFY_CONTAINS(dense.obstacle, "does not yet run from disk");
+        QCOMPARE(dense.streamedBytes, dense.diskBytes);
+        DRAY_VERIFY_CONTAINS(dense.notes.at(0), "read from disk again for each one");
         QVERIFY(dense.generatedPerSecond < plan(kDense, machineWith({})).generatedPerSecond / 2);
+    }
+
+    void streamsDenseWeightsOnlyOnceNoExpertIsCached() {
+        const Plan some = plan(kMixture, machineWith({}, 6));
+        QVERIFY(some.fits && some.diskBytes > 0 && some.streamedBytes == 0);
+        QVERIFY(some.context >= 4096 && some.span > 512);
+        const Plan least = plan(kMixture, machineWith({}), {.context = 512, .memoryLimit = 640 * kMiB});
+        QVERIFY(least.fits && least.streamedBytes > 0 && least.ramBytes <= 640 * kMiB);
+        QVERIFY(least.generatedPerSecond < some.generatedPerSecond);
+        DRAY_VERIFY_CONTAINS(plan(kMixture, machineWith({}), {.memoryLimit = 200 * kMiB}).obstacle,
+                             "even if it runs from disk");
     }
 
     void countsUnifiedMemoryOnce() {
@@ -339,7 +352,7 @@ private slots:
             driver_.largestBuffer = kGiB >> 2 * std::max(0, upTo(8) - 4);
             const auto [plan, placement, backends, ids] = planned(shape, machine, settings);
 
-            RC_ASSERT(plan.obstacle.empty() == (plan.fits && plan.diskBytes == 0));
+            RC_ASSERT(plan.obstacle.empty() == plan.fits);
             RC_ASSERT(plan.context == settings.context.value_or(plan.context));
             RC_ASSERT(std::isfinite(plan.generatedPerSecond) && plan.generatedPerSecond > 0);
             RC_ASSERT(settings.gpuLayers || plan.obstacle.find("These settings") == std::string::npos);
