@@ -37,7 +37,8 @@ def disk_rate(shard: Path) -> float:
     descriptor = os.open(shard, os.O_RDONLY | os.O_DIRECT)
 
     def read(first: int) -> int:
-        with mmap.mmap(-1, size) as buffer:
+        with mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE) as buffer:
+            buffer.madvise(mmap.MADV_HUGEPAGE)  # a drive reads much faster into one run of memory
             return sum(os.preadv(descriptor, [buffer], index * step) for index in range(first, count, threads))
 
     start = time.perf_counter()

@@ -13,6 +13,7 @@ namespace dray {
 namespace {
 
 constexpr int kIdleReadsInFlight = 4;
+constexpr uint64_t kSpaceBytes = kReadBytes + File::kDirectSlack;
 
 }  // namespace
 
@@ -34,10 +35,11 @@ struct WeightReader::Job {
     bool isQuiet() const { return !queued && ended == begun; }
 };
 
-WeightReader::WeightReader(const Backend& host) : tiles_(host.keepsTiles()) {
+WeightReader::WeightReader(const Backend& host) : tiles_(host.keepsTiles()), spaces_(kReadsInFlight * kSpaceBytes) {
     try {
-        while (std::ssize(threads_) < kReadsInFlight)
-            threads_.emplace_back(std::bind_front(&WeightReader::serve, this));
+        for (int thread = 0; thread < kReadsInFlight; ++thread) {
+            threads_.emplace_back(std::bind_front(&WeightReader::serve, this), spaces_.data() + thread * kSpaceBytes);
+        }
     } catch (const std::system_error& error) {
         if (threads_.empty()) fail(Fault::OutOfMemory, "Cannot start a thread to read from disk: {}.", error.what());
     }
@@ -47,8 +49,9 @@ WeightReader::Ticket WeightReader::submit(std::span<const Matrix> matrices, Urge
     auto job = std::make_shared<Job>(Job{.urgency = urgency});
     for (const auto& [weight, index, target] : matrices) {
         const int64_t rows = weight->rowsPerMatrix();
-        const int64_t count = divideUp(rows * weight->rowBytes(), kReadBytes);
-        const int64_t step = roundUp(divideUp(rows, count), Tiles::kRowUnit);
+        const int64_t most =
+            std::max<int64_t>(1, kReadBytes / (Tiles::kRowUnit * weight->rowBytes())) * Tiles::kRowUnit;
+        const int64_t step = roundUp(divideUp(rows, divideUp(rows, most)), Tiles::kRowUnit);
         for (int64_t row = 0; row < rows; row += step) {
             job->pieces.push_back(
                 {weight, index * rows + row, std::min(step, rows - row), addressOf(target) + row * weight->rowBytes()});
@@ -115,8 +118,7 @@ void WeightReader::clock() {
 }
 
 // A thread that takes a piece wakes the next, so no more wake than there is work for.
-void WeightReader::serve(const std::stop_token& stop) {
-    Pages space;
+void WeightReader::serve(const std::stop_token& stop, std::byte* space) {
     std::unique_lock lock(mutex_);
     while (work_.wait(lock, stop, [this] { return nextQueue() != nullptr; }) && !stop.stop_requested()) {
         std::deque<Ticket>& queue = *nextQueue();
@@ -147,11 +149,11 @@ void WeightReader::serve(const std::stop_token& stop) {
     }
 }
 
-int64_t WeightReader::read(const Piece& piece, Pages& space) const {
+int64_t WeightReader::read(const Piece& piece, std::byte* space) const {
     const Weight& weight = *piece.weight;
     const uint64_t room = roundUp(piece.rows, Tiles::kRowUnit) * weight.rowBytes() + File::kDirectSlack;
-    if (space.size() < room) space = Pages(room);
-    std::byte* rows = weight.readDirectly(piece.firstRow, piece.rows, space.data());
+    const Pages larger = room > kSpaceBytes ? Pages(room) : Pages();
+    std::byte* rows = weight.readDirectly(piece.firstRow, piece.rows, room > kSpaceBytes ? larger.data() : space);
     const int64_t bytes = piece.rows * weight.rowBytes();
     if (tiles_) {
         Tiles(weight).pack(rows, piece.rows, piece.target);

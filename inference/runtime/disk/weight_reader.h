@@ -11,11 +11,10 @@
 #include <vector>
 
 #include "inference/graph/backend.h"
+#include "inference/platform/pages.h"
 #include "inference/runtime/disk_use.h"
 
 namespace dray {
-
-class Pages;
 
 // Reads matrices from their files into a host backend's buffers and order, in pieces, many at once.
 class WeightReader {
@@ -53,11 +52,12 @@ private:
     struct Piece;
 
     std::deque<Ticket>* nextQueue();
-    void serve(const std::stop_token& stop);
-    int64_t read(const Piece& piece, Pages& space) const;
+    void serve(const std::stop_token& stop, std::byte* space);
+    int64_t read(const Piece& piece, std::byte* space) const;
     void clock();
 
     bool tiles_;
+    Pages spaces_;  // one for each thread. Together they get huge pages, into which a drive reads much faster.
     mutable std::mutex mutex_;
     std::condition_variable_any work_;
     std::condition_variable_any ended_;
