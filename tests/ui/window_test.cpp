@@ -104,6 +104,22 @@ private slots:
         QVERIFY(script_->lastPrompt().at(0).text == "Keep me");
     }
 
+    void aReplyFromDiskShowsItsRateAndHits() {
+        script_->diskUse = DiskUse{.bytesRead = 3 << 20, .secondsReading = 1.5, .hits = 3, .misses = 5};
+        script_->holdReading = true;
+        script_->piecesAllowed = 1;
+        user_->sends("Go");
+        QVERIFY(user_->sees("~3.0 MiB read at 2.0 MiB/s · 38% of experts were in memory"));
+        script_->holdReading = false;
+        QVERIFY(user_->sees("Hello") && user_->sees("~Running from disk"));
+        script_->release();
+        QVERIFY(user_->sees("Hello there."));
+        QTRY_VERIFY(user_->find("~Running from disk") == nullptr);
+
+        user_->types("And");
+        QTRY_COMPARE(script_->preparationsBegun, 1);
+    }
+
     void markdownStreamsIntoBlocks() {
         script_->say({"## Plan\n\nSome **bo", "ld** <img src=\"http://127.0.0.1:1/x\">\n\n1. first\n\n> said\n\n",
                       "|k|v|\n|---|---|\n|left|right|\n\n```py\nif a:\n\tb", "(\"<i>\")\n```\n"},
