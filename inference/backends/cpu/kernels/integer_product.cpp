@@ -46,14 +46,13 @@ DRAY_INLINE void forEachGroup(Band band, int64_t from, int64_t to, Lookahead<Blo
 }
 
 // For one token, the speed is that of memory, which delivers more to several streams than to one. So long
-// rows are read a few tiles at a time, in turns of 256 columns.
+// rows are read two bands at a time, in turns of 256 columns.
 template <typename Block>
 void multiplyVector(const Product& product) {
-    constexpr int kStreams = 4;
-    constexpr int kBands = kStreams / Band::kTiles;
-    constexpr int kShortestStream = 8192;
+    constexpr int kBands = 2;
+    constexpr int kShortestBand = 16384;
     constexpr int kTurnGroups = 8;
-    const bool together = product.tileBytes >= kShortestStream;
+    const bool together = Band::kTiles * product.tileBytes >= kShortestBand;
     const int64_t turnBytes = together ? kTileRows * Block::kBytes * (kTurnGroups / Block::kGroups) : product.tileBytes;
     for (int row = 0, bands = 0; row < product.rows; row += bands * kLanes) {
         bands = together ? min(kBands, (product.rows - row + kLanes - 1) / kLanes) : 1;
@@ -68,6 +67,7 @@ void multiplyVector(const Product& product) {
                 forEachGroup<Block>(bandAt(product, row + band * kLanes), at, min(at + turnBytes, product.tileBytes),
                                     lookahead, [&](const WeightGroup& weights) DRAY_INLINE_LAMBDA {
                                         sum += accumulate<Block::kCoding>(weights, *x++, Floats{});
+                                        complete(sum);
                                     });
                 sums[band] = sum;
             }

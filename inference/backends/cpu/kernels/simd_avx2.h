@@ -77,4 +77,6 @@ DRAY_INLINE void pin(Vector& x) {
     asm("" : "+x"(x));
 }
 
+DRAY_INLINE void complete(Floats& x) { asm volatile("" : "+x"(x)); }
+
 }  // namespace dray::cpu::DRAY_ISA

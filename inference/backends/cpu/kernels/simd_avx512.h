@@ -102,4 +102,6 @@ DRAY_INLINE void pin(Vector& x) {
     asm("" : "+v"(x));
 }
 
+DRAY_INLINE void complete(Floats& x) { asm volatile("" : "+v"(x)); }
+
 }  // namespace dray::cpu::DRAY_ISA

@@ -110,4 +110,7 @@ inline Floats sumsOf(const Floats (&x)[kLanes]) {
 template <typename Vector>
 DRAY_INLINE void pin(Vector& /*x*/) {}
 
+// Has it computed before any later prefetch. Or else the compiler issues all of a block's at once, and they stall.
+DRAY_INLINE void complete(Floats& /*x*/) {}
+
 }  // namespace dray::cpu::portable
