@@ -4,8 +4,8 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 32) # the engine is compiled twice, so each lib
 dray_library(dray_core
              SOURCES core/json.cpp core/units.cpp
                      platform/draft_file.cpp platform/file.cpp platform/machine.cpp platform/pages.cpp platform/system_files.cpp
-                     platform/drive_rate.cpp platform/file_lock.cpp platform/thread_pool.cpp
-             PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads PRIVATE PkgConfig::UTF8PROC)
+                     platform/drive_rate.cpp platform/file_lock.cpp platform/shared_library.cpp platform/thread_pool.cpp
+             PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads PRIVATE PkgConfig::UTF8PROC ${CMAKE_DL_LIBS})
 dray_library(dray_quant
              SOURCES quant/blocks.cpp quant/book_blocks.cpp quant/code_books.cpp quant/encode.cpp quant/format.cpp
              PUBLIC dray_core)

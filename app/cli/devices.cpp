@@ -38,7 +38,8 @@ Json jsonOf(const Gpu& gpu) {
                       {"kind", app::nameOf(gpu.kind)},
                       {"driver", gpu.driver},
                       {"kernels", gpu.kernels},
-                      {"problem", gpu.problem}},
+                      {"problem", gpu.problem},
+                      {"caveat", gpu.caveat}},
                      gpu.rates);
 }
 

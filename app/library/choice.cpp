@@ -16,7 +16,11 @@ constexpr int kMostJudged = 6;
 // The best that an offer of this size could do.
 Verdict hopeFor(const Offer& offer, const Machine& machine, const ModelSummary& sibling) {
     uint64_t onGpus = 0;
-    for (const Gpu& gpu : machine.gpus) onGpus += gpu.kind == Gpu::Kind::Discrete ? gpu.freeBytes : 0;
+    for (auto gpu = machine.gpus.begin(); gpu != machine.gpus.end(); ++gpu) {
+        const auto isTwin = [&](const Gpu& other) { return other.isSameCardAs(*gpu); };
+        if (gpu->kind == Gpu::Kind::Discrete && std::none_of(machine.gpus.begin(), gpu, isTwin))
+            onGpus += gpu->freeBytes;
+    }
     Verdict hope{.kind = Kind::FromDisk, .summary = {.parameters = sibling.parameters, .bytes = offer.bytes}};
     if (offer.bytes < onGpus + machine.availableRam) hope.kind = offer.bytes < onGpus ? Kind::OnGpu : Kind::InRam;
     return hope;

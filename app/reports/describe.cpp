@@ -30,6 +30,7 @@ std::string describeGpu(const Gpu& gpu) {
     if (!gpu.kernels.empty()) text += describeRow("", gpu.kernels + " kernels");
     if (gpu.kind == Gpu::Kind::Software) text += describeRow("", "used only when it is chosen");
     if (!gpu.problem.empty()) text += describeRow("", "cannot be used: " + gpu.problem);
+    if (!gpu.caveat.empty()) text += describeRow("", gpu.caveat);
     return text + describeRates(gpu.rates);
 }
 
@@ -87,6 +88,7 @@ std::string describeMachine(const Machine& machine) {
                        describeRow("ram", fmt::format("{}, {} available", describeBytes(machine.totalRam),
                                                       describeBytes(machine.availableRam)));
     for (const Gpu& gpu : machine.gpus) text += describeGpu(gpu);
+    if (!machine.cudaObstacle.empty()) text += describeRow("cuda", "unavailable: " + machine.cudaObstacle);
     return text;
 }
 
@@ -105,7 +107,7 @@ std::string describeModel(const ModelSummary& summary) {
 
 std::string describePlan(const Plan& plan) {
     std::string fits = plan.fits ? "yes" : "no";
-    if (!plan.obstacle.empty()) fits += (plan.fits ? ", but it cannot be loaded. " : ". ") + plan.obstacle;
+    if (!plan.obstacle.empty()) fits += ". " + plan.obstacle;
     std::string text = describeRow("fits", fits) +
                        describeRow("devices", fmt::to_string(fmt::join(plan.devices, ", "))) +
                        describeRow("context", fmt::format("{} tokens, read {} at a time", plan.context, plan.span)) +

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "inference/backends/cpu/cpu_backend.h"
+#include "inference/backends/cuda/cuda_backend.h"
 #include "inference/backends/reference/reference_backend.h"
 #include "inference/backends/vulkan/device_info.h"
 #include "inference/backends/vulkan/shaders.h"
@@ -45,16 +46,36 @@ vulkan::DeviceInfo infoFor(const Gpu& gpu) {
     return info;
 }
 
+void addCudaCards(std::vector<FoundGpu>& found) {
+    const cuda::Cards cards = cuda::listCards();
+    for (const cuda::CardInfo& card : cards.all) {
+        Gpu gpu = card.gpu;
+        try {
+            if (gpu.problem.empty()) gpu.freeBytes = card.module->open(card.index)->freeBytes();
+        } catch (const Error& error) {
+            gpu.problem = error.what();
+        }
+        const auto make = [card](const std::string& variant, int threads) {
+            return cuda::makeCudaBackend(card, variant, threads);
+        };
+        found.push_back({gpu, {cuda::kVariants.begin(), cuda::kVariants.end()}, gpu.driver + "; " + cards.build, make});
+    }
+}
+
 }  // namespace
 
 std::unique_ptr<Backend> makeBackend(const std::string& device, const Machine& machine, int threads) {
     if (device == "cpu") return makeCpuBackend(cpu::kernelsFor(machine.instructionSet), threads);
     if (device == "reference") return makeReferenceBackend(threads);
     const auto isNamed = [&](const Gpu& gpu) { return !device.empty() && (gpu.id == device || gpu.uuid == device); };
-    if (const auto gpu = std::ranges::find_if(machine.gpus, isNamed); gpu != machine.gpus.end()) {
-        return makeVulkan(infoFor(*gpu), gpu->kernels, threads);
-    }
+    const auto gpu = std::ranges::find_if(machine.gpus, isNamed);
+    const bool listed = gpu != machine.gpus.end();
+    if (listed && !gpu->usesCuda()) return makeVulkan(infoFor(*gpu), gpu->kernels, threads);
     std::string known = "cpu, reference";
+    for (const cuda::CardInfo& card : cuda::listCards().all) {
+        if (isNamed(card.gpu)) return cuda::makeCudaBackend(card, listed ? gpu->kernels : "", threads);
+        known += ", " + card.gpu.id;
+    }
     for (const vulkan::DeviceInfo& info : vulkan::listDevices()) {
         if (isNamed(info.gpu)) return makeVulkan(info, {}, threads);
         known += ", " + info.gpu.id;
@@ -78,7 +99,10 @@ std::vector<FoundGpu> findGpus() {
         };
         found.push_back({info.gpu, variants, version, make, info.switches.unchecked});
     }
+    addCudaCards(found);
     return found;
 }
+
+std::string cudaObstacle() { return cuda::listCards().obstacle; }
 
 }  // namespace dray

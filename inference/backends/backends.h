@@ -25,5 +25,7 @@ struct FoundGpu {
 
 // Loads the drivers, if there are any.
 std::vector<FoundGpu> findGpus();
+// Why none of those is under CUDA; empty if some are.
+std::string cudaObstacle();
 
 }  // namespace dray

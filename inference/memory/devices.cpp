@@ -44,6 +44,7 @@ Device deviceNamed(const std::string& name, const Machine& machine) {
         fail(Fault::BadRequest, "Choose another device, since {} ({}) cannot be used: {}", gpu.name, gpu.id,
              gpu.problem);
     }
+    refuseIfCudaIsMissing(name, machine.cudaObstacle);
     fail(Fault::BadRequest, "There is no device \"{}\". Choose from {}, or leave the choice to Dray.", name,
          fmt::join(ids, ", "));
 }
@@ -56,11 +57,21 @@ bool isWorthUsing(const Gpu& gpu, const Rates& cpu) {
     return gpu.rates.measured && generatesFaster && readsFaster;
 }
 
+// Of two ways to one card: one that works, then the faster, and with no timings Vulkan, which is the better tried.
+bool yieldsToTwin(const Gpu& gpu, const Machine& machine) {
+    const auto drawbacks = [](const Gpu& way) {
+        return std::tuple(!way.problem.empty(), !way.rates.measured, way.rates.measured ? costOf(way.rates) : 0,
+                          way.usesCuda());
+    };
+    return std::ranges::any_of(
+        machine.gpus, [&](const Gpu& other) { return other.isSameCardAs(gpu) && drawbacks(other) < drawbacks(gpu); });
+}
+
 std::vector<Device> gpusWorthUsing(const Machine& machine, const Rates& cpu, std::vector<std::string>& notes) {
     std::vector<Device> chosen;
     for (const Gpu::Kind kind : {Gpu::Kind::Discrete, Gpu::Kind::Integrated}) {
         for (const Gpu& gpu : machine.gpus) {
-            if (gpu.kind != kind) continue;
+            if (gpu.kind != kind || yieldsToTwin(gpu, machine)) continue;
             if (!gpu.problem.empty()) {
                 notes.push_back(fmt::format("{} is not used: {}", gpu.name, gpu.problem));
             } else if (isWorthUsing(gpu, cpu)) {
@@ -89,7 +100,8 @@ void setBudgets(Devices& devices, const Hardware& hardware) {
         const auto budgetWith = [&](uint64_t free) {
             uint64_t budget = free - std::min(free, marginOf(gpu));
             if (device.sharesRam()) budget = std::min(budget, devices.ramBudget);
-            budget /= std::ranges::count(devices.all, gpu.id, &Device::id);
+            budget /=
+                std::ranges::count_if(devices.gpus, [&](int other) { return devices[other].gpu->isSameCardAs(gpu); });
             const auto cap = hardware.gpuCaps.find(gpu.id);
             return cap == hardware.gpuCaps.end() ? budget : std::min(budget, cap->second);
         };

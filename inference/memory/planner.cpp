@@ -116,7 +116,10 @@ Machine afterUnloading(Machine machine, const Plan& loaded) {
     for (const GpuPlan& used : loaded.gpus) {
         if (used.sharesRam) ram += used.bytes;
         const auto gpu = std::ranges::find(machine.gpus, used.id, &Gpu::id);
-        if (gpu != machine.gpus.end()) gpu->freeBytes = std::min(gpu->totalBytes, gpu->freeBytes + used.bytes);
+        if (gpu == machine.gpus.end()) continue;
+        for (Gpu& way : machine.gpus) {
+            if (way.isSameCardAs(*gpu)) way.freeBytes = std::min(way.totalBytes, way.freeBytes + used.bytes);
+        }
     }
     machine.availableRam = std::min(machine.totalRam, machine.availableRam + ram);
     return machine;

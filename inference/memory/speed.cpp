@@ -61,6 +61,12 @@ Rates cpuRatesOf(const Machine& machine, int threads) {
     return rates;
 }
 
+double costOf(const Rates& rates) {
+    constexpr double kBytesOfQ4K = 144.0 / 256;
+    constexpr double kPromptTokensPerReplyToken = 4;
+    return kBytesOfQ4K / rates.bytesPerSecond + kPromptTokensPerReplyToken / rates.macsPerSecond;
+}
+
 Rates gpuRatesOf(const Gpu& gpu, const Rates& cpu) {
     if (gpu.kind == Gpu::Kind::Software) {
         return completed(gpu.rates, {cpu.bytesPerSecond / 20, cpu.macsPerSecond / 20, cpu.bytesPerSecond / 4});

@@ -8,6 +8,9 @@ namespace dray {
 Rates cpuRatesOf(const Machine& machine, int threads);
 Rates gpuRatesOf(const Gpu& gpu, const Rates& cpu);
 
+// The seconds that a weight costs for each token of a reply, with a usual chat's share of prompt tokens.
+double costOf(const Rates& rates);
+
 // A token's time in one layer's routed experts: if one device holds them all, and if a GPU has slots for this share.
 double secondsInExperts(const ExpertSet& experts, const Rates& device);
 double secondsInExperts(const ExpertSet& experts, double share, const Rates& gpu, const Rates& cpu);

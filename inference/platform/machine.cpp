@@ -58,6 +58,11 @@ Machine probeMachine() {
                                 .availableRam = numberOf("/proc/meminfo", "MemAvailable") * 1024});
 }
 
+void refuseIfCudaIsMissing(const std::string& device, const std::string& obstacle) {
+    if (obstacle.empty() || !(device.starts_with(Gpu::kCudaId) || device.starts_with(Gpu::kCudaUuid))) return;
+    fail(Fault::BadRequest, "There is no device \"{}\", since CUDA is unavailable: {}", device, obstacle);
+}
+
 Gpu imaginedGpu(int index, uint64_t bytes) {
     return {.id = fmt::format("vulkan:{}", index), .name = "Imagined GPU", .totalBytes = bytes, .freeBytes = bytes};
 }

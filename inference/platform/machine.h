@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace dray {
@@ -20,6 +22,9 @@ struct Rates {
 struct Gpu {
     enum class Kind { Discrete, Integrated, Software };  // all but the first take their memory from RAM
 
+    static constexpr std::string_view kCudaId = "cuda:";  // how these begin for a card under CUDA
+    static constexpr std::string_view kCudaUuid = "cuda-";
+
     std::string id;    // such as "vulkan:0"; it may change when cards or drivers do
     std::string uuid;  // this does not. An imagined GPU has none.
     std::string name;
@@ -30,7 +35,27 @@ struct Gpu {
     Rates rates;
     std::string kernels;  // the variant that passed its check; empty for the best that it claims to run
     std::string problem;  // why it cannot be used, if so
+    std::string caveat;   // what its user should know
+
+    bool usesCuda() const { return id.starts_with(kCudaId); }
+    // One card may be listed under both Vulkan and CUDA.
+    bool isSameCardAs(const Gpu& other) const {
+        return id == other.id || (!uuid.empty() && cardUuid() == other.cardUuid());
+    }
+    std::string_view cardUuid() const {
+        return std::string_view(uuid).substr(uuid.starts_with(kCudaUuid) ? kCudaUuid.size() : 0);
+    }
 };
+
+// From 16 bytes.
+inline std::string uuidText(std::span<const std::byte> bytes) {
+    std::string text;
+    for (size_t i = 0; i < bytes.size(); ++i) {
+        if (i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+        for (const int shift : {4, 0}) text += "0123456789abcdef"[std::to_integer<int>(bytes[i] >> shift) & 15];
+    }
+    return text;
+}
 
 // What this computer has, at the moment of asking.
 struct Machine {
@@ -41,10 +66,14 @@ struct Machine {
     uint64_t availableRam = 0;
     Rates cpuRates;  // with all of its cores
     std::vector<Gpu> gpus;
+    std::string cudaObstacle;  // why none of them is under CUDA, if they were looked for
 };
 
 // Quick: it measures nothing, and lists no GPU. See surveyMachine.
 Machine probeMachine();
+
+// Throws Fault::BadRequest if the device is named as one under CUDA, and there is an obstacle.
+void refuseIfCudaIsMissing(const std::string& device, const std::string& obstacle);
 
 // A card of usual speed with all of its memory free, to plan for.
 Gpu imaginedGpu(int index, uint64_t bytes);

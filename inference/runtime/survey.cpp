@@ -44,8 +44,12 @@ bool isWanted(const Gpu& gpu, const std::vector<std::string>& devices) {
     return std::ranges::count(devices, gpu.id) + std::ranges::count(devices, gpu.uuid) > 0;
 }
 
+bool needsDrivers(const std::vector<std::string>& devices) {
+    return devices.empty() || !std::ranges::all_of(devices, isOnCpu);
+}
+
 std::vector<FoundGpu> gpusFor(const std::vector<std::string>& devices) {
-    return !devices.empty() && std::ranges::all_of(devices, isOnCpu) ? std::vector<FoundGpu>() : findGpus();
+    return needsDrivers(devices) ? findGpus() : std::vector<FoundGpu>();
 }
 
 std::string versionOf(const Machine& machine) {
@@ -67,6 +71,7 @@ Machine surveyMachine(const std::filesystem::path& store, const std::vector<std:
     Machine machine = probeMachine();
     const Store known(store);
     const std::vector<FoundGpu> found = gpusFor(devices);
+    if (needsDrivers(devices)) machine.cudaObstacle = cudaObstacle();
     const auto recordOf = [&](const FoundGpu& one) {
         return one.trusted ? Record{} : known.find(one.gpu.uuid, one.version);
     };
@@ -103,6 +108,7 @@ std::vector<DeviceCheck> checkDevices(const std::filesystem::path& store, const 
     for (const std::string& device : devices) {
         const auto isIt = [&](const FoundGpu& one) { return isWanted(one.gpu, {device}); };
         if (!isOnCpu(device) && std::ranges::none_of(found, isIt)) {
+            refuseIfCudaIsMissing(device, cudaObstacle());
             fail(Fault::BadRequest, "There is no device \"{}\". `dray devices` lists those that there are.", device);
         }
     }

@@ -5,9 +5,6 @@
 layout(constant_id = 1) const uint BOOK_WORDS = 1;
 shared uint book[BOOK_WORDS];
 
-// A format, as the host describes it: GGUF's number, its book's length, and where that starts.
-uint idOf(uint format) { return format & 255; }
-
 // For the whole workgroup.
 void loadBook(uint format, Pointer books, uint thread, uint threads) {
     if (BOOK_WORDS == 1) return;
@@ -16,12 +13,12 @@ void loadBook(uint format, Pointer books, uint thread, uint threads) {
     barrier();
 }
 
-uvec4 lookUp(uvec4 index) { return uvec4(book[index.x], book[index.y], book[index.z], book[index.w]); }
-
 struct Quad {
     Pointer start;  // of the tile, or of one of its blocks
     uint side;      // 0 for the tile's first four rows
 };
+
+uvec4 lookUp(Quad block, uvec4 index) { return uvec4(book[index.x], book[index.y], book[index.z], book[index.w]); }
 
 // A matrix ends with a whole tile. Quads past it repeat the last, for results that nobody stores.
 Quad quadOf(Pointer matrix, uint index, uint rows, uint rowBytes) {
@@ -52,38 +49,12 @@ uvec4 bytes(Quad block, uint offset) {
     return uvec4(Words(at(block.start, 8 * offset + 4 * block.side)).at[0]) >> uvec4(0, 8, 16, 24) & 255;
 }
 
-uvec4 field(uvec4 x, uint first, uint bits) { return x >> first & (1u << bits) - 1; }
-
-// The same field of each byte.
-uvec4 bitsOf(uvec4 x, uint first, uint bits) { return x >> first & 0x01010101u * ((1u << bits) - 1); }
-
-// The lowest four bits, one to a byte.
-uvec4 spread(uvec4 bits) { return (bits & 15) * 0x00204081u & 0x01010101u; }
+// Blocks of 17 bytes leave a tile's words aligned to 8 bytes only.
+uvec4 looseWord(Quad block, uint offset, uint index) {
+    WordPairs pairs = WordPairs(at(block.start, 8 * offset + 16 * block.side));
+    return uvec4(pairs.at[4 * index], pairs.at[4 * index + 1]);
+}
 
 vec4 fromHalves(uvec4 bits) {
     return vec4(unpackHalf2x16(bits.x | bits.y << 16), unpackHalf2x16(bits.z | bits.w << 16));
 }
-
-// Sixteen columns of a quad. A weight is scale * (code - zero) - minimum.
-struct Piece {
-    uvec4 codes[4];  // a signed byte for each column
-    vec4 scale;
-    vec4 zero;
-    vec4 minimum;
-};
-
-Piece scaledBy(vec4 scale, float zero) {
-    Piece piece;
-    piece.scale = scale;
-    piece.zero = vec4(zero);
-    piece.minimum = vec4(0);
-    return piece;
-}
-
-vec4 offsetOf(Piece piece) { return -piece.scale * piece.zero - piece.minimum; }
-
-vec4 codeOf(Piece piece, uint column) {
-    return vec4(bitfieldExtract(ivec4(piece.codes[column / 4]), int(column % 4 * 8), 8));
-}
-
-#define EACH_WORD [[unroll]] for (uint i = 0; i < 4; ++i)

@@ -43,6 +43,13 @@ expect "$status $out" "0 elsewhere 2 a b input"
 expect "$err" "*needs these packages:?  absent offered?*apt-get -q install -y * absent offered?cmake *DRAY_TESTS=OFF*"
 expect "$err" "*cmake --build $project/build --target dray *"
 
+pretend "$scene/bin/nvcc" 'echo "Cuda compilation tools, release 13.0, V13.0.88"'
+run USER_ID=0 DRAY_CUDA=toolkit DRAY_CUDA_ARCHITECTURES=86
+expect "$err" "*cmake *-DDRAY_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES=86*"
+pretend "$scene/bin/nvcc" 'echo "Cuda compilation tools, release 11.8, V11.8.89"'
+run USER_ID=0 DRAY_CUDA=toolkit
+expect "$err" "*-DDRAY_TESTS=OFF?cmake --build*"
+
 run USER_ID=1000
 expect "$status $out" "1 "
 expect "$err" "*Nothing was installed*apt-get install --no-install-recommends absent offered"

@@ -120,6 +120,7 @@ DeviceEntry SettingsForm::entryOf(const Gpu& gpu) const {
     // The id tells two cards of one make apart.
     entry.detail = QString::fromStdString(gpu.id) + " · " + Wording::bytes(gpu.totalBytes);
     if (gpu.kind == Gpu::Kind::Integrated) entry.detail += " · " + tr("shares the memory");
+    if (gpu.usesCuda()) entry.detail += " · " + tr("never yet run on real hardware");
     if (gpu.kind == Gpu::Kind::Software) entry.detail = tr("Software: slow, and used only if chosen");
     if (entry.faulty) entry.detail = QString::fromStdString(gpu.problem);
     entry.inUse = slot_.state() == app::ModelSlot::State::Ready &&

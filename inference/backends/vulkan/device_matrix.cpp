@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
-#include "inference/formats/weight_views.h"
+#include "inference/backends/gpu_weights.h"
 
 namespace dray::vulkan {
 
-MatrixLayout::MatrixLayout(const GraphWeight& weight, uint64_t largestBuffer)
-    : Tiles(weight.queriesNeedTranspose ? Tiles(transposedShape(weight.weight)) : Tiles(weight.weight)) {
+MatrixLayout::MatrixLayout(const GraphWeight& weight, uint64_t largestBuffer) : Tiles(tilesOnGpu(weight)) {
     const int64_t unit = weight.weight.shape.size() > 2 ? bytes() : kRowUnit * rowBytes();
     pieceBytes = std::max<int64_t>(static_cast<int64_t>(largestBuffer) / unit, 1) * unit;
 }

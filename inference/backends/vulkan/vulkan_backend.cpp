@@ -6,12 +6,12 @@
 #include <deque>
 #include <set>
 
-#include "inference/backends/vulkan/books.h"
+#include "inference/backends/books.h"
+#include "inference/backends/gpu_weights.h"
 #include "inference/backends/vulkan/device_matrix.h"
 #include "inference/backends/vulkan/lowering/lower.h"
 #include "inference/backends/vulkan/stream.h"
 #include "inference/core/error.h"
-#include "inference/formats/weight_views.h"
 
 namespace dray::vulkan {
 namespace {
@@ -44,7 +44,7 @@ public:
     VulkanBackend(DeviceInfo info, int threads) : info_(std::move(info)), pool_(threads) {}
 
     uint64_t bytesFor(const GraphWeight& weight) const override {
-        if (weight.role == GraphWeight::Role::Vector) return vectorBytes(weight.weight);
+        if (weight.role == GraphWeight::Role::Vector) return vectorBytesOnGpu(weight.weight);
         const MatrixLayout layout(weight, info_.largestBuffer);
         return layout.bytesOfAll() + layout.tableBytes();
     }
@@ -65,27 +65,12 @@ public:
     std::unique_ptr<Buffer> allocate(uint64_t bytes) override { return device().allocate(bytes); }
 
     std::unique_ptr<Buffer> upload(const GraphWeight& weight, const UploadProgress& progress) override {
-        if (weight.role == GraphWeight::Role::Vector) {
-            auto buffer = allocate(vectorBytes(weight.weight));
-            const std::vector<float> values = weight.weight.readFloats();
-            buffer->write(0, std::as_bytes(std::span(values)));
-            progress(weight.weight.bytes());
-            return buffer;
-        }
-        const MatrixLayout layout(weight, info_.largestBuffer);
-        auto matrix = std::make_unique<DeviceMatrix>(device(), layout);
-        const auto store = [&](int64_t offset, int64_t bytes, const auto& write) {
-            std::vector<std::byte> tiles(bytes);
-            write(tiles.data());
-            matrix->write(offset, tiles);
-        };
-        if (weight.queriesNeedTranspose) {
-            layout.load(transposed(weight.weight), pool_, store, [&](int64_t /*bytes*/) { progress(0); });
-            progress(weight.weight.bytes());
-        } else {
-            layout.load(weight.weight, pool_, store, progress);
-        }
-        return matrix;
+        std::unique_ptr<Buffer> buffer =
+            weight.role == GraphWeight::Role::Vector
+                ? allocate(vectorBytesOnGpu(weight.weight))
+                : std::make_unique<DeviceMatrix>(device(), MatrixLayout(weight, info_.largestBuffer));
+        sendWeight(weight, *buffer, pool_, progress);
+        return buffer;
     }
 
     std::vector<std::unique_ptr<Program>> compile(std::span<const Segment> segments, const Bindings& bindings,
@@ -128,11 +113,6 @@ public:
     }
 
 private:
-    // Shaders read four floats at a time.
-    static uint64_t vectorBytes(const Weight& weight) {
-        return roundUp(weight.rows() * weight.columns(), 4) * sizeof(float);
-    }
-
     Device& device() {
         if (!device_) device_ = Device::open(info_);
         return *device_;
@@ -158,16 +138,7 @@ private:
         }
         if (std::ranges::any_of(program.segment.nodes, readsTokens)) send(kInboxOffset, batch.tokens);
         if (!program.segment.leased) return;
-        const auto& experts = std::get<op::Experts>(program.segment.nodes[0].operation);
-        const size_t count = expertCountOf(*program.segment.graph, experts);
-        std::vector<uint64_t> tables(3 * count);
-        for (const LeasedExpert& leased : batch.experts) {
-            size_t entry = leased.expert;
-            for (const Place& place : {leased.gate, leased.up, leased.down}) {
-                tables[entry] = addressOf(*place.buffer) + place.offset;
-                entry += count;
-            }
-        }
+        const std::vector<uint64_t> tables = leasedTablesOf(program.segment, batch, addressOf);
         send(kInboxOffset, std::span(tables));
     }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "inference/memory/speed.h"
 #include "inference/runtime/survey/timing.h"
 
 namespace dray::survey {

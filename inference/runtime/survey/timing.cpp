@@ -14,7 +14,6 @@ namespace {
 
 constexpr Format kFormat = Format::Q4_K;
 constexpr int kBlock = 256;
-constexpr double kPromptTokensPerReplyToken = 4;
 // An idle GPU takes some tens of milliseconds to raise its clocks.
 constexpr double kCpuSeconds = 0.02;
 constexpr double kGpuSeconds = 0.1;
@@ -119,10 +118,6 @@ Rates timeGpu(const Gpu& gpu, const BackendMaker& make, const std::stop_token& s
     }
     rates.linkBytesPerSecond = timeLink(*make(), room);
     return rates;
-}
-
-double costOf(const Rates& rates) {
-    return bytesPerWeight() / rates.bytesPerSecond + kPromptTokensPerReplyToken / rates.macsPerSecond;
 }
 
 }  // namespace dray::survey

@@ -15,7 +15,4 @@ using BackendMaker = std::function<std::unique_ptr<Backend>()>;
 Rates timeCpu(const Machine& machine, const std::stop_token& stop);
 Rates timeGpu(const Gpu& gpu, const BackendMaker& make, const std::stop_token& stop);
 
-// The seconds that a weight costs for each token of a reply, with a usual chat's share of prompt tokens.
-double costOf(const Rates& rates);
-
 }  // namespace dray::survey

@@ -16,6 +16,8 @@ foreach(test formulas operations products states)
               LINKS dray_runtime dray_backends dray_memory dray_tiny_model dray_vulkan_device)
 endforeach()
 
+add_subdirectory(cuda)
+
 # Lavapipe takes about a second to compile a pipeline, so the other variants run only what they do differently.
 if(NOT DRAY_SANITIZE)
     set(lowered largest-buffer=32M,most-groups=7,macs-per-submit=1000000)

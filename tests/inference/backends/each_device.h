@@ -1,11 +1,12 @@
 #pragma once
 
 #include "tests/inference/backends/software_devices.h"
+#include "tests/support/cuda_card.h"
 
 Q_DECLARE_METATYPE(dray::test::Device)
 
-// For tests that run once on each device: on the CPU's instruction sets, or on lavapipe with each variant of the
-// kernels that DRAY_TEST_KERNELS lists, under the switches of DRAY_TEST_VULKAN.
+// For tests that run once on each device: on the CPU's instruction sets, under CUDA, or on lavapipe with each variant
+// of the kernels that DRAY_TEST_KERNELS lists, under the switches of DRAY_TEST_VULKAN.
 namespace dray::test {
 
 #ifdef __SANITIZE_THREAD__
@@ -16,6 +17,14 @@ constexpr int kThreads = 3;
 
 inline void addDevices() {
     QTest::addColumn<Device>("device");
+    if (testsCuda()) {
+        DRAY_REQUIRE_CUDA();
+        const cuda::CardInfo card = cuda::listCards().all[0];
+        // Opening a real card takes a moment, so it stays open.
+        const auto make = [card, held = card.module->open(0)] { return cuda::makeCudaBackend(card, "", 2); };
+        QTest::newRow("cuda") << Device{.name = "cuda", .make = make};
+        return;
+    }
     if (!qEnvironmentVariableIsSet("DRAY_TEST_KERNELS")) {
         QTest::newRow("portable") << Device{"cpu", InstructionSet::Portable, 1};
         QTest::newRow("avx2") << Device{"cpu", InstructionSet::Avx2, kThreads};
@@ -37,25 +46,26 @@ inline void skipUnlessDeviceRuns() {
 
 inline void verifyValidationWasSilent() { QCOMPARE(vulkan::counters().validationMessages.exchange(0), 0); }
 
-// Whether products of more than three rows with such weights round both factors to F16.
-inline bool roundsToHalves(Format format) {
+// Whether plain products of so many rows with such weights round both factors to F16.
+inline bool roundsToHalves(Format format, int rows = 4) {
     QFETCH_GLOBAL(const Device, device);
-    return device.name == "cooperative" && format != Format::F32;
+    return format != Format::F32 &&
+           ((device.name == "cooperative" && rows > 3) || (device.name == "cuda" && rows > 16));
 }
 
 // Each pipeline costs lavapipe about a second, so there a test keeps to a few cases unless it is told.
 inline bool triesEveryCase() {
     QFETCH_GLOBAL(const Device, device);
-    return device.name == "cpu" || qEnvironmentVariableIsSet("DRAY_EVERY_TYPE");
+    return device.name == "cpu" || device.name == "cuda" || qEnvironmentVariableIsSet("DRAY_EVERY_TYPE");
 }
 
-// The largest, over these sizes of batch. Small ones are slow on lavapipe, so there they only end a long sequence.
+// The largest, over these sizes of batch. Small ones are slow under emulation, so there they only end a long sequence.
 inline double errorOf(const Rig& rig, Value output, const std::vector<int>& batches) {
     QFETCH_GLOBAL(const Device, device);
     const Floats expected = rig.reference(output);
     double worst = 0;
     for (const int batch : batches) {
-        const int hurried = rig.tokens() > 256 && !triesEveryCase() ? rig.tokens() - 40 * batch : 0;
+        const int hurried = rig.tokens() > 256 && (testsCuda() || !triesEveryCase()) ? rig.tokens() - 40 * batch : 0;
         worst = std::max(worst, largestDifference(rig.run(output, device, batch, hurried), expected));
     }
     return worst;

@@ -89,7 +89,7 @@ private slots:
             for (const int batch : {1, 2, 8, 39}) {
                 const double share =
                     shareOfErrorBound(rig.run(y, device, batch), expected, x, rig.valuesOf(weight), columns,
-                                      quantisesActivations(info), batch > 3 && roundsToHalves(info.format));
+                                      quantisesActivations(info), roundsToHalves(info.format, batch));
                 QVERIFY2(share <= 1, qPrintable(QString("%1, batch %2: %3").arg(info.name).arg(batch).arg(share)));
             }
         }
@@ -212,7 +212,7 @@ private slots:
 
     void splitsWeightsLargerThanABuffer() {
         QFETCH_GLOBAL(const Device, device);
-        if (device.name == "cpu") QSKIP("The CPU's buffers have no limit.");
+        if (device.name == "cpu" || device.name == "cuda") QSKIP("Only Vulkan's buffers have a limit.");
         const Device limited = softwareDevice("largest-buffer=1M,kernels=" + QByteArray::fromStdString(device.name));
         Rig rig(20);
         const auto large = [&](const std::vector<int64_t>& shape) { return rig.weight(shape, Format::F32); };

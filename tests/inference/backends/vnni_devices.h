@@ -13,7 +13,7 @@ namespace dray::test {
 // The VNNI sets, for tests of quantised weights. Where the processor lacks one, its instruction is emulated.
 inline void addVnniDevices() {
 #ifdef __x86_64__
-    if (qEnvironmentVariableIsSet("DRAY_TEST_KERNELS")) return;
+    if (testsCuda() || qEnvironmentVariableIsSet("DRAY_TEST_KERNELS")) return;
     const auto add = [](InstructionSet set, InstructionSet base, decltype(cpu::Kernels::integerKernelFor) emulated) {
         if (processorRuns(set)) {
             QTest::newRow(nameOf(set)) << Device{"cpu", set, 2};

@@ -312,6 +312,25 @@ private slots:
         QVERIFY(noGpu.fits && noGpu.notes.size() == 2);
     }
 
+    void aCardUnderBothInterfacesCountsOnce() {
+        Machine machine = machineWith({3, 3});
+        Gpu& underCuda = machine.gpus[1];
+        underCuda.id = "cuda:0";
+        underCuda.uuid = "cuda-" + machine.gpus[0].uuid;
+        const auto used = [&] {
+            const Plan made = plan(kDense, machine);
+            return made.gpus.size() == 1 ? made.gpus[0].id : "";
+        };
+        QCOMPARE(used(), "vulkan:0");
+        machine.gpus[0].rates = {500e9, 1e13, 1e10, true};
+        underCuda.rates = {500e9, 2e13, 1e10, true};
+        QCOMPARE(used(), "cuda:0");
+        const Plan alone = plan(kDense, machine);
+        QCOMPARE(plan(kDense, machine, {.devices = {"vulkan:0", "cuda:0"}}).gpus[1].budget, alone.gpus[0].budget / 2);
+        underCuda.problem = "It failed the check.";
+        QCOMPARE(used(), "vulkan:0");
+    }
+
     void keepsWithinTheLargestBuffer() {
         const Machine machine = machineWith({24});
         driver_.largestBuffer = 32 * kMiB;

@@ -1,5 +1,5 @@
 // Models in part or whole on a GPU, against the CPU. The GPU is a fake one, which shows up mistakes in the order of
-// work and fails on demand, or Mesa's lavapipe.
+// work and fails on demand, or Mesa's lavapipe, or a card under CUDA.
 
 #include <fmt/ranges.h>
 
@@ -9,6 +9,7 @@
 #include "inference/runtime/generate.h"
 #include "inference/runtime/survey.h"
 #include "tests/inference/runtime/score.h"
+#include "tests/support/cuda_card.h"
 #include "tests/support/fake_gpu.h"
 #include "tests/support/real_model.h"
 #include "tests/support/software_gpu.h"
@@ -127,6 +128,15 @@ double divergence(const Floats& truth, const Floats& ours, size_t width) {
     return sum * static_cast<double>(width) / static_cast<double>(truth.size());
 }
 
+// Empty if there is none.
+std::string testedGpu() {
+    if (testsCuda()) return cuda::listCards().all.empty() ? "" : "cuda:0";
+    const auto software = softwareGpu("validate,reverse");
+    return software ? software->gpu.id : "";
+}
+
+constexpr const char* kNoGpu = "Mesa's lavapipe is not installed, or under CUDA, there is no card.";
+
 std::string notesOf(const Model& model) { return fmt::to_string(fmt::join(model.plan().notes, " ")); }
 
 }  // namespace
@@ -155,26 +165,26 @@ private slots:
 
     void tinyModels_data() {
         QTest::addColumn<QString>("name");
-        QTest::addColumn<bool>("vulkan");
+        QTest::addColumn<bool>("real");
         for (const char* name :
              {"deepseek-v2/grouped", "deepseek-v3/published", "kimi-k25/checkpoint", "grok/checkpoint"}) {
-            QTest::addRow("%s fake", name) << name << false;
-            QTest::addRow("%s lavapipe", name) << name << true;
+            if (!testsCuda()) QTest::addRow("%s fake", name) << name << false;
+            QTest::addRow("%s real", name) << name << true;
         }
         // Lavapipe takes seconds to compile a model's kernels.
         for (const char* name : {"deepseek-fp8/checkpoint", "granite/checkpoint"}) {
-            QTest::addRow("%s fake", name) << name << false;
+            QTest::addRow("%s", name) << name << testsCuda();
         }
     }
 
     void tinyModels() {
         QFETCH(const QString, name);
-        QFETCH(const bool, vulkan);
+        QFETCH(const bool, real);
         MakeGpu makeGpu = [&] { return std::make_unique<FakeGpu>(*driver_); };
         std::unique_ptr<Buffer> keepsPipelines;
-        if (vulkan) {
-            DRAY_REQUIRE_SOFTWARE_GPU();
-            makeGpu = [id = softwareGpu("validate,reverse")->gpu.id] { return makeBackend(id, {}, 1); };
+        if (real) {
+            if (testedGpu().empty()) QSKIP(kNoGpu);
+            makeGpu = [id = testedGpu()] { return makeBackend(id, {}, 1); };
             keepsPipelines = makeGpu()->allocate(1);
         }
         const Folder folder;
@@ -196,7 +206,7 @@ private slots:
         }
     }
 
-    void familiesOnLavapipe_data() {
+    void families_data() {
         QTest::addColumn<QString>("family");
         QTest::addColumn<QString>("variant");
         if (!qEnvironmentVariableIsSet("DRAY_EVERY_TYPE")) {
@@ -215,11 +225,11 @@ private slots:
     }
 
     // Against transformers, within the bounds that the test `logits` sets for the CPU.
-    void familiesOnLavapipe() {
-        DRAY_REQUIRE_SOFTWARE_GPU();
+    void families() {
+        const std::string id = testedGpu();
+        if (id.empty()) QSKIP(kNoGpu);
         QFETCH(const QString, family);
         QFETCH(const QString, variant);
-        const std::string id = softwareGpu("validate,reverse")->gpu.id;
         const MakeGpu makeGpu = [&] { return makeBackend(id, {}, 1); };
         const std::unique_ptr<Buffer> keepsPipelines = makeGpu()->allocate(1);
         const Folder folder;

@@ -71,15 +71,6 @@ int driverRank(const Traits& traits) {
     }
 }
 
-std::string uuidOf(const Traits& traits) {
-    std::string text;
-    for (int index = 0; const uint8_t byte : traits.properties11.deviceUUID) {
-        text += fmt::format("{}{:02x}", index == 4 || index == 6 || index == 8 || index == 10 ? "-" : "", byte);
-        ++index;
-    }
-    return text;
-}
-
 std::string driverNameOf(const Traits& traits) {
     const auto& driver = traits.properties12;
     const std::string_view name = driver.driverName[0] != '\0' ? driver.driverName : "driver";
@@ -124,7 +115,7 @@ bool trustsMatrices(const Traits& traits) {
 }
 
 DeviceInfo describe(const Traits& traits, int matrixSize) {
-    DeviceInfo info{.gpu = {.uuid = uuidOf(traits),
+    DeviceInfo info{.gpu = {.uuid = uuidText(std::as_bytes(std::span(traits.properties11.deviceUUID))),
                             .name = traits.properties.deviceName,
                             .driver = driverNameOf(traits),
                             .kind = traits.kind(),

@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "inference/backends/vulkan/books.h"
+#include "inference/backends/books.h"
 #include "inference/backends/vulkan/dispatch.h"
 #include "inference/backends/vulkan/lowering/workspace.h"
 

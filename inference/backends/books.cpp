@@ -1,4 +1,4 @@
-#include "inference/backends/vulkan/books.h"
+#include "inference/backends/books.h"
 
 #include <algorithm>
 #include <map>
@@ -6,7 +6,7 @@
 
 #include "inference/quant/code_books.h"
 
-namespace dray::vulkan {
+namespace dray {
 namespace {
 
 constexpr uint32_t kStartUnit = 16;  // words
@@ -72,9 +72,11 @@ std::span<const uint32_t> books() { return shelf().words; }
 
 uint32_t bookWordsOf(Format format) { return std::max(shelf().bookOf(format).words, 1U); }
 
+uint64_t bookOffsetOf(Format format) { return shelf().bookOf(format).start * sizeof(uint32_t); }
+
 uint32_t codeOf(Format format) {
     const Shelf::Book book = shelf().bookOf(format);
     return std::min(static_cast<uint32_t>(format), 255U) | book.words << 8 | book.start / kStartUnit << 20;
 }
 
-}  // namespace dray::vulkan
+}  // namespace dray

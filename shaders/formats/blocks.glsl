@@ -2,7 +2,7 @@
 // quant/blocks.cpp describes the layouts.
 
 // Q4_0, Q4_1, Q5_0 and Q5_1.
-Piece nibbleBlock(Quad block, uint part, bool fifthBits, bool minimum) {
+INLINE Piece nibbleBlock(Quad block, uint part, bool fifthBits, bool minimum) {
     Piece piece = scaledBy(halves(block, 0), minimum ? 0 : fifthBits ? 16 : 8);
     if (minimum) piece.minimum = -halves(block, 2);
     const uint start = minimum ? 4 : 2;
@@ -13,18 +13,18 @@ Piece nibbleBlock(Quad block, uint part, bool fifthBits, bool minimum) {
     return piece;
 }
 
-Piece q80(Quad block, uint part) {
+INLINE Piece q80(Quad block, uint part) {
     Piece piece = scaledBy(halves(block, 0), 0);
     EACH_WORD piece.codes[i] = word(block, 2 + 16 * part, i);
     return piece;
 }
 
 // 64 bytes with two bits for each of 256 codes.
-uvec4 bitPairs(Quad block, uint offset, uint group, uint part, uint i) {
+INLINE uvec4 bitPairs(Quad block, uint offset, uint group, uint part, uint i) {
     return bitsOf(word(block, offset + group / 4 * 32 + 16 * part, i), group % 4 * 2, 2);
 }
 
-Piece q2K(Quad block, uint group, uint part) {
+INLINE Piece q2K(Quad block, uint group, uint part) {
     const uvec4 scales = word(block, group / 2 * 4) >> group % 2 * 16 + 8 * part;
     Piece piece = scaledBy(halves(block, 80) * vec4(scales & 15), 0);
     piece.minimum = halves(block, 82) * vec4(field(scales, 4, 4));
@@ -32,7 +32,7 @@ Piece q2K(Quad block, uint group, uint part) {
     return piece;
 }
 
-Piece q3K(Quad block, uint group, uint part) {
+INLINE Piece q3K(Quad block, uint group, uint part) {
     const uint first = group % 2 * 16 + 8 * part;
     const uvec4 scale = field(word(block, 96 + group / 2 % 2 * 4), first + group / 4 * 4, 4) |
                         field(word(block, 104), first + group / 2 * 2, 2) << 4;
@@ -42,7 +42,7 @@ Piece q3K(Quad block, uint group, uint part) {
 }
 
 // Q4_K and Q5_K.
-Piece q45K(Quad block, uint group, uint part, bool fifthBits) {
+INLINE Piece q45K(Quad block, uint group, uint part, bool fifthBits) {
     const uint first = group % 4 * 8;
     const uvec4 scales = word(block, 4) >> first;
     const uvec4 minimums = word(block, 8) >> first;
@@ -57,7 +57,7 @@ Piece q45K(Quad block, uint group, uint part, bool fifthBits) {
     return piece;
 }
 
-Piece q6K(Quad block, uint group, uint part) {
+INLINE Piece q6K(Quad block, uint group, uint part) {
     const ivec4 scale = bitfieldExtract(ivec4(word(block, 192 + group / 2 * 4)), int(group % 2 * 16 + 8 * part), 8);
     Piece piece = scaledBy(halves(block, 208) * vec4(scale), 32);
     EACH_WORD {
@@ -68,7 +68,7 @@ Piece q6K(Quad block, uint group, uint part) {
 }
 
 // In a half's fields, an E4M3 number is 256 times too small.
-vec4 e4m3(uvec4 bits) {
+INLINE vec4 e4m3(uvec4 bits) {
     const uvec4 nan = mix(uvec4(0), uvec4(0x7E00), equal(bits & 127, uvec4(127)));
     return fromHalves((bits & 127) << 7 | (bits & 128) << 8 | nan) * 256;
 }

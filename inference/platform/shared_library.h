@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+
+// Libraries that are opened while the program runs. They stay loaded.
+namespace dray {
+
+std::filesystem::path programFolder();
+bool canLoadLibrary(const char* name);
+// Throws Fault::Unsupported with the loader's reason.
+void* loadSymbol(const std::filesystem::path& library, const char* name);
+
+}  // namespace dray
