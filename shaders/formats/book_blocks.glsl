@@ -107,12 +107,6 @@ INLINE Piece iq3S(Quad block, uint group, uint part) {
     return piece;
 }
 
-// The values that the low nibbles of four bytes stand for.
-INLINE uvec4 lookUpNibbles(Quad block, uvec4 x) {
-    return lookUp(block, x & 15) | lookUp(block, x >> 8 & 15) << 8 | lookUp(block, x >> 16 & 15) << 16 |
-           lookUp(block, x >> 24 & 15) << 24;
-}
-
 INLINE Piece iq4Nl(Quad block, uint part) {
     Piece piece = scaledBy(halves(block, 0), 0);
     EACH_WORD piece.codes[i] = lookUpNibbles(block, word(block, 2, i) >> 4 * part);

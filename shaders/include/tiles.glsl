@@ -20,6 +20,12 @@ struct Quad {
 
 uvec4 lookUp(Quad block, uvec4 index) { return uvec4(book[index.x], book[index.y], book[index.z], book[index.w]); }
 
+// The values that the low nibbles of four bytes stand for.
+uvec4 lookUpNibbles(Quad block, uvec4 x) {
+    return lookUp(block, x & 15) | lookUp(block, x >> 8 & 15) << 8 | lookUp(block, x >> 16 & 15) << 16 |
+           lookUp(block, x >> 24 & 15) << 24;
+}
+
 // A matrix ends with a whole tile. Quads past it repeat the last, for results that nobody stores.
 Quad quadOf(Pointer matrix, uint index, uint rows, uint rowBytes) {
     return Quad(advance(matrix, min(index / 2, (rows - 1) / 8) * 8 * rowBytes), index % 2);

@@ -196,7 +196,7 @@ struct Mix {
 struct Store {
     Rows x;  // split in heads
     PagedCache cache;
-    Address slots = 0;
+    Address batch = 0;   // its Slots
     int firstToken = 0;  // in the batch
 };
 
@@ -213,7 +213,7 @@ struct Attend {
     PagedCache values;
     Scoring scoring{};
     Address sinks = 0;
-    Address slots = 0;
+    Address batch = 0;  // its Slots
     int firstToken = 0;
     int parts = 1;
     Rows partials;  // for each query and part, if there are several
@@ -227,7 +227,7 @@ struct Convolve {
     Address history = 0;
     Address taps = 0;
     int tapCount = 0;
-    Address slots = 0;
+    Address batch = 0;  // its Slots
 };
 
 struct DeltaRule {
@@ -235,7 +235,7 @@ struct DeltaRule {
     Address state = 0;
     Address rates = 0;
     Address timeBiases = 0;
-    Address slots = 0;
+    Address batch = 0;  // its Slots
     int keyHeads = 0;
     int keyWidth = 0;
     bool keysTakeTurns = false;

@@ -8,7 +8,7 @@ namespace {
 __global__ void store(const Store job) {
     const Cell cell = cellIn(job.x.width);
     if (cell.row >= job.x.count || cell.column >= job.x.width) return;
-    const int slot = at<Slots>(job.slots)->first + job.firstToken + cell.row / job.cache.heads;
+    const int slot = at<Slots>(job.batch)->first + job.firstToken + cell.row / job.cache.heads;
     const Address row = cachedRow(job.cache, slot, cell.row % job.cache.heads);
     const float value = rowOf(job.x, cell.row)[cell.column];
     if (!job.cache.quantised) {
@@ -44,7 +44,7 @@ INLINE void seat(const Attend& job, Desk& desk, int member, int query, int cache
     const int sharers = job.heads / job.keys.heads;
     const int head = cacheHead * sharers + query % sharers;
     const int row = query / sharers * job.heads + head;
-    const Slots batch = *at<Slots>(job.slots);
+    const Slots batch = *at<Slots>(job.batch);
     const int end = batch.first + job.firstToken + query / sharers + 1;
     desk.row[member] = row;
     desk.firstSlot[member] = job.scoring.window > 0 && end > job.scoring.window ? end - job.scoring.window : 0;

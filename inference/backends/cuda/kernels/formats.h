@@ -55,6 +55,22 @@ INLINE uvec4 lookUp(Quad block, uvec4 index) {
     return {__ldg(book + index.x), __ldg(book + index.y), __ldg(book + index.z), __ldg(book + index.w)};
 }
 
+// The values that the low nibbles of four bytes stand for. Sixteen bytes fit in registers, and are picked from there.
+INLINE uvec4 lookUpNibbles(Quad block, uvec4 x) {
+    uint table[4];
+    UNROLL for (int i = 0; i < 4; ++i) {
+        const uint4 four = __ldg(at<uint4>(block.book) + i);
+        table[i] = four.x | four.y << 8 | four.z << 16 | four.w << 24;
+    }
+    const auto pick = [&](uint nibbles) {
+        const uint low = nibbles & 0x07070707;
+        const uint selector = __byte_perm(low | low >> 4, 0, 0x4420);
+        const uint late = (nibbles >> 3 & 0x01010101) * 255;
+        return (__byte_perm(table[0], table[1], selector) & ~late) | (__byte_perm(table[2], table[3], selector) & late);
+    };
+    return {pick(x.x), pick(x.y), pick(x.z), pick(x.w)};
+}
+
 #define OUT
 #define INOUT(Type) Type&  // NOLINT(bugprone-macro-parentheses)
 #include "shaders/formats/any_format.glsl"

@@ -12,7 +12,7 @@ __global__ void convolve(const Convolve job) {
     const Cell cell = cellIn(width);
     if (cell.row > 0 || cell.column >= width) return;
     const int unused = kPlaces - job.tapCount;
-    const bool fresh = at<Slots>(job.slots)->first == 0;
+    const bool fresh = at<Slots>(job.batch)->first == 0;
     float* history = at<float>(job.history) + cell.column;
     float taps[kPlaces];
     float seen[kPlaces];
@@ -51,7 +51,7 @@ __global__ void followDeltaRule(const DeltaRule job) {
     const int firstColumn = static_cast<int>(warpInGrid() % warpsOfAHead(job)) * kOwnColumns;
     if (head >= heads) return;
     const int keyHead = job.keysTakeTurns ? head % job.keyHeads : head / (heads / job.keyHeads);
-    const bool fresh = at<Slots>(job.slots)->first == 0;
+    const bool fresh = at<Slots>(job.batch)->first == 0;
     float* state = at<float>(job.state) + head * job.keyWidth * width + firstColumn;
     const auto exists = [&](int row, int c) { return row < job.keyWidth && firstColumn + c < width; };
 

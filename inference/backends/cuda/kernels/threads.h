@@ -13,7 +13,7 @@ namespace dray::cuda {
 
 constexpr unsigned kWholeWarp = 0xFFFFFFFF;
 // That a multiprocessor must hold at once. Left to choose, ptxas spills a few registers to fit one more.
-constexpr int kFewestBlocks = 3;
+constexpr int kFewestBlocks = 2;
 
 template <typename Arguments>
 cudaError_t launchBlocks(void (*kernel)(Arguments), const Arguments& arguments, int64_t blocks, int threads,

@@ -14,7 +14,7 @@ constexpr int kLatentTokens = 64;  // at a time, since absorbed queries are wide
 void attend(Context& context, const Node& node, int first, Attend launch) {
     const int tokens = launch.queries.count / launch.heads;
     if (node.inputs.size() > 1) launch.gains = context.inputOf(node, 1).tokens(first, tokens).repeated(launch.heads);
-    launch.slots = context.slots();
+    launch.batch = context.batchSlots();
     launch.firstToken = context.firstRowOf(node) + first;
     launch.parts = std::clamp(kEnoughBlocks / (launch.teamsOfAHead() * launch.keys.heads), 1, kMostParts);
     // Fewer tokens have more parts, and never need more room than this.

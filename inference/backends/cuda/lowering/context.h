@@ -28,7 +28,7 @@ public:
     Form formFor(WeightId matrix) const;
     Form formFor(const Node& node, const op::Matmul& matmul) const;
 
-    Address slots() const { return pass.workspace + kSlotsOffset; }
+    Address batchSlots() const { return pass.workspace + kSlotsOffset; }
     Address inbox() const { return pass.workspace + kInboxOffset; }
     Matrices matricesOf(WeightId id) const;
     Address vectorOf(std::optional<WeightId> id) const;

@@ -65,7 +65,7 @@ struct NodeLowering {
 
     void operator()(const op::CacheWrite& write) const {
         const PagedCache cache = context.cacheOf(write.cache);
-        context.add(Store{input().splitIn(cache.heads), cache, context.slots(), context.firstRowOf(node)});
+        context.add(Store{input().splitIn(cache.heads), cache, context.batchSlots(), context.firstRowOf(node)});
     }
 
     void operator()(const op::Route& route) const {
@@ -78,12 +78,12 @@ struct NodeLowering {
     void operator()(const op::Convolve& convolve) const {
         const PagedCache history = context.cacheOf(convolve.history);
         context.add(Convolve{input(), output(), history.start, context.vectorOf(convolve.taps), history.heads + 1,
-                             context.slots()});
+                             context.batchSlots()});
     }
 
     void operator()(const op::DeltaRule& rule) const {
         context.add(DeltaRule{input(0), input(1), input(2), output(), context.cacheOf(rule.state).start,
-                              context.vectorOf(rule.rate), context.vectorOf(rule.timeBias), context.slots(),
+                              context.vectorOf(rule.rate), context.vectorOf(rule.timeBias), context.batchSlots(),
                               rule.keyHeads, rule.keyWidth, rule.keysTakeTurns});
     }
 };

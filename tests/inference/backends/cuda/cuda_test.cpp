@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "inference/memory/devices.h"
 #include "inference/runtime/generate.h"
 #include "inference/runtime/survey.h"
 #include "tests/inference/backends/rig.h"

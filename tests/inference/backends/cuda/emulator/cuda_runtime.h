@@ -63,6 +63,12 @@ inline int __dp4a(int a, int b, int sum) {
     return sum;
 }
 
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
+    unsigned picked = 0;
+    for (int i = 0; i < 4; ++i) picked |= ((uint64_t{high} << 32 | low) >> 8 * (selector >> 4 * i & 7) & 255) << 8 * i;
+    return picked;
+}
+
 template <typename T>
 T __ldg(const T* address) {
     return *address;
