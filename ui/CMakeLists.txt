@@ -21,11 +21,11 @@ dray_library(dray_quick
         models/prompt_form.cpp models/remedies.cpp models/reply_numbers.cpp models/repository.cpp models/row_list.cpp
         models/session.cpp models/settings_form.cpp models/text_selection.cpp models/transcript.cpp
         models/transcript_rows.cpp models/wording.cpp models/advice.h models/attachment_entry.h models/message_entry.h
-        models/transcript_row.h
+        models/transcript_row.h models/endpoints.cpp models/server_form.cpp
         scripts/highlighter.cpp scripts/script.cpp scripts/typesetter.cpp
     PUBLIC dray_chat dray_markdown dray_model_library dray_planning dray_queued_download dray_reports
            Qt6::DBus Qt6::Network Qt6::Quick Qt6::Widgets
-    PRIVATE dray_documents Qt6::GuiPrivate Qt6::Svg)
+    PRIVATE dray_documents dray_remote dray_server Qt6::GuiPrivate Qt6::Svg)
 set_target_properties(dray_quick PROPERTIES AUTOMOC ON UNITY_BUILD ON)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/dray_quick_qmltyperegistrations.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -53,7 +53,7 @@ set(qml_files
     rows/VersionArrows.qml
     settings/CopyDiagnostics.qml settings/DeviceList.qml settings/DialRow.qml settings/FoldButton.qml
     settings/ForecastCard.qml settings/LoadStatus.qml settings/ModelPanel.qml settings/SettingsPage.qml
-    settings/Sheet.qml settings/TokenForm.qml
+    settings/RemoteSection.qml settings/ServerSection.qml settings/Sheet.qml settings/TokenForm.qml
     sidebar/ChatCommands.qml sidebar/ChatDrag.qml sidebar/ChatList.qml sidebar/ChatMenu.qml sidebar/ChatNotices.qml
     sidebar/ChatRow.qml sidebar/ChatSearchField.qml sidebar/DeletedDialog.qml sidebar/HitList.qml sidebar/MainMenu.qml
     sidebar/PageButton.qml sidebar/SideList.qml sidebar/SideRow.qml sidebar/Sidebar.qml

@@ -33,7 +33,9 @@ EncodedPicture LocalEngine::encode(const Picture& picture, Detail detail, const 
 
 Generation LocalEngine::reply(const ChatRequest& request, const ReplySink& sink, const Control& control) {
     recall(request, control);
-    Generation generation = generateReply(sequence(), variablesOf(request), request.settings, sink, control);
+    Generation generation = request.plainText
+                                ? continueText(sequence(), *request.plainText, request.settings, sink, control)
+                                : generateReply(sequence(), variablesOf(request), request.settings, sink, control);
     promptPerSecond_ = std::max(promptPerSecond_, generation.promptPerSecond());
     if (!request.forTitle) keep(request);
     return generation;

@@ -50,6 +50,7 @@ private:
 }  // namespace
 
 Json variablesOf(const ChatRequest& request) {
+    if (request.variables) return *request.variables;
     Json messages = Json::array();
     for (const PromptMessage& message : request.messages) {
         messages.push_back({{"role", nameOf(message.role)}, {"content", contentOf(message)}});

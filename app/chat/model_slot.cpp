@@ -1,6 +1,7 @@
 #include "app/chat/model_slot.h"
 
 #include "app/settings/load_mark.h"
+#include "app/settings/remote_name.h"
 
 namespace dray::app {
 namespace {
@@ -105,7 +106,8 @@ void ModelSlot::fetch(Asked asked, const std::stop_token& attempt) {
     downloadThread_.run(
         [this, asked, attempt, report, name = name_] {
             if (attempt.stop_requested() || (asked == Asked::Implicitly && refusedAfterCrash(name, attempt))) return;
-            const std::filesystem::path path = resolve_(name, {attempt, report});
+            const std::filesystem::path path =
+                RemoteName::of(name) ? std::filesystem::path(name) : resolve_(name, {attempt, report});
             downloadThread_.deliverUnless(attempt, [this, path, attempt] { loadFrom(path, attempt); });
         },
         failureHandler(attempt));
@@ -127,7 +129,8 @@ void ModelSlot::loadFrom(const std::filesystem::path& path, const std::stop_toke
             const Control control{attempt, report};
             try {
                 const LoadMark mark(name);
-                const LoadedModel loaded = engine_->load(path.string(), tune_(path, settings, control), control);
+                const LoadSettings tuned = RemoteName::of(name) ? LoadSettings() : tune_(path, settings, control);
+                const LoadedModel loaded = engine_->load(path.string(), tuned, control);
                 engineThread_.deliverUnless(attempt, [this, loaded] {
                     model_ = loaded;
                     enter(State::Ready);

@@ -26,7 +26,7 @@ public:
     ModelSlot(std::unique_ptr<ChatEngine> engine, Resolver resolve, Tuner tune);
     ~ModelSlot() override;
 
-    // A Hub name or a path; empty if none is chosen.
+    // A Hub name, a path or a RemoteName; empty if none is chosen.
     const std::string& name() const { return name_; }
     State state() const { return state_; }
     const hub::Progress& download() const { return download_; }  // while Downloading

@@ -11,6 +11,8 @@ std::shared_ptr<const EncodedPicture> recallOrEncode(ChatEngine& engine, const A
                                                      const Attachment& picture, const Vision& vision,
                                                      const Control& control) {
     control.throwIfStopped();
+    if (vision.isElsewhere())
+        return std::make_shared<const EncodedPicture>(vision.layout(picture.size, picture.detail));
     const EncodingCache cache(attachments);
     if (auto kept = cache.find(picture, vision)) return kept;
     const Picture pixels = pixelsOf(attachments, picture);

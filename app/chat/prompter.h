@@ -33,6 +33,9 @@ struct ChatRequest {
     Thinking thinking = Thinking::Default;
     bool forTitle = false;
     std::optional<StateKeeping> keeping;
+    // Another program gives one of these in place of `messages`: the chat template's variables, or text to continue.
+    std::shared_ptr<const Json> variables;
+    std::optional<std::string> plainText;
 };
 
 struct PromptTraits {

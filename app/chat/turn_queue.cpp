@@ -74,6 +74,10 @@ void TurnQueue::setIdleLimit(std::chrono::milliseconds limit) {
     watchIdleness();
 }
 
+void TurnQueue::setServing(bool serving) {
+    if (std::exchange(serving_, serving) != serving) watchIdleness();
+}
+
 void TurnQueue::setSavedStatesLimit(uint64_t bytes) {
     if (std::exchange(savedStatesLimit_, bytes) == bytes) return;
     slot_.engineThread().run([states = store_.savedStates(), bytes] { states.trim(bytes); }, [](const Failure&) {});
@@ -101,7 +105,7 @@ void TurnQueue::expect(const Id& conversation) {
 }
 
 void TurnQueue::watchIdleness() {
-    if (idle() && !encoder_.busy() && !preparer_.busy() && slot_.state() == ModelSlot::State::Ready &&
+    if (idle() && !serving_ && !encoder_.busy() && !preparer_.busy() && slot_.state() == ModelSlot::State::Ready &&
         idleTimer_.interval() > 0) {
         idleTimer_.start();
     } else {

@@ -52,6 +52,8 @@ public:
     void answerNow(const Id& reply);
     // Frees the model once it has had nothing to do for this long. Zero is never.
     void setIdleLimit(std::chrono::milliseconds limit);
+    // Other programs are using the model, so it is not idle.
+    void setServing(bool serving);
     // For what models have computed of conversations, on disk. Zero keeps nothing.
     void setSavedStatesLimit(uint64_t bytes);
     // The user is writing to this conversation, or with an empty one, to a new chat. A model that is idle gets ready.
@@ -106,6 +108,7 @@ private:
     Encodings lastSeen_;  // for the next turn, which then needs no disk
     std::optional<std::string> chatTemplate_;
     std::optional<uint64_t> savedStatesLimit_;
+    bool serving_ = false;
     QTimer idleTimer_;
 };
 

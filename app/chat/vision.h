@@ -16,6 +16,8 @@ namespace dray::app {
 struct Vision {
     static constexpr int kLeastRoom = 32;  // tokens for the pictures' markers, a question and the start of an answer
 
+    static constexpr const char* kElsewhere = "remote";
+
     std::filesystem::path projector;  // that a GGUF model is given, even if it is of no use
     std::string blindness;            // as Model::blindness; it may be empty if the model simply has no encoder
     // As Sight has them.
@@ -28,6 +30,9 @@ struct Vision {
     }
 
     bool sees() const { return layout != nullptr; }
+
+    // A remote engine is sent the pictures themselves.
+    bool isElsewhere() const { return fingerprint == kElsewhere; }
 
     // In tokens.
     int cost(std::span<const Attachment> pictures) const {

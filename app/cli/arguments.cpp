@@ -113,6 +113,7 @@ public:
         addOutputFlags(Flags(&app_));
 
         addRun();
+        addServe();
         addSearch();
         add(app_, "pull", "Download a model from the Hugging Face Hub, or bring it up to date", pullCommand)
             .text("NAME", "", "owner/repo[:QUANT], owner/repo/path/file.gguf or a Hub URL", arguments_.model)
@@ -196,7 +197,8 @@ private:
         }
         const auto commands = app_.get_subcommands();
         const bool takesModel = !commands.empty() && commands[0]->get_option_no_throw("--model") != nullptr;
-        const bool standIn = arguments_.command == templateCommand && !arguments_.templateFile.empty();
+        const bool standIn = arguments_.command == serveCommand ||
+                             (arguments_.command == templateCommand && !arguments_.templateFile.empty());
         if (takesModel && !standIn && arguments_.model.empty())
             throw UsageError(fmt::format("MODEL is missing. {}.", kModelHelp));
 
@@ -294,7 +296,6 @@ private:
     void addRun() {
         const Flags flags = addWithLoading("run", "Answer a prompt, or with none, chat in the terminal", runCommand);
         auto& run = arguments_.run;
-        SamplingSettings& sampling = run.generation.sampling;
         const auto takePrompt = [&run](Text text) {
             if (std::exchange(run.prompt, text)) throw UsageError("PROMPT is given twice.");
         };
@@ -302,6 +303,19 @@ private:
         flags.value("-p,--prompt", "PROMPT", "", takePrompt)->group("");
         flags.text("--system", "TEXT", "The system prompt", run.system);
         flags.flag("--raw", "Continue the text, with no chat template", run.raw);
+        addReplyFlags(flags);
+        flags.value("--stop", "TEXT", "End the reply before this text; may be repeated",
+                    [&run](Text text) { run.generation.stopStrings.push_back(text); });
+        addPictureFlags(flags);
+        flags.value("--attach", "FILE", "A text file, source file, PDF or picture; may be repeated", [&run](Text text) {
+            if (text.empty()) throw UsageError("--attach needs a file's name.");
+            run.attachments.push_back(text);
+        });
+    }
+
+    void addReplyFlags(const Flags& flags) {
+        auto& run = arguments_.run;
+        SamplingSettings& sampling = run.generation.sampling;
         flags.automatic("--max-tokens,-n,--n-predict", "The longest reply", run.generation.maxTokens, 0, kMaxTokens);
         flags.number("--temperature,--temp", "0 is greedy", sampling.temperature, 0, 100);
         flags.integer("--top-k", "Sample among the N likeliest tokens; 0 is off", sampling.topK, 0, kMaxTokens);
@@ -313,8 +327,6 @@ private:
         flags.integer("--repeat-last-n", "How many recent tokens the penalties see; -1 is all", sampling.penaltyWindow,
                       -1, kMaxTokens);
         flags.automatic("--seed,-s", "Makes sampling repeatable", sampling.seed, 0, INT64_MAX);
-        flags.value("--stop", "TEXT", "End the reply before this text; may be repeated",
-                    [&run](Text text) { run.generation.stopStrings.push_back(text); });
         flags.value(
             "--reasoning", "off|low|medium|high",
             "Whether a model thinks before it answers, and how long, as far as its chat template has a say",
@@ -324,11 +336,23 @@ private:
                     throw UsageError(fmt::format("--reasoning takes off, low, medium or high, not \"{}\".", text));
                 }
             });
-        addPictureFlags(flags);
-        flags.value("--attach", "FILE", "A text file, source file, PDF or picture; may be repeated", [&run](Text text) {
-            if (text.empty()) throw UsageError("--attach needs a file's name.");
-            run.attachments.push_back(text);
-        });
+    }
+
+    void addServe() {
+        const Flags flags = addWithLoading("serve", "Answer other programs, through OpenAI's interface", serveCommand);
+        auto& serve = arguments_.serve;
+        flags.integer("--port", "The port to listen on (8080); 0 takes any free one", serve.port, 0, 65535);
+        flags.text("--host", "ADDRESS", "The address to listen on (127.0.0.1); one beyond loopback needs a key",
+                   serve.host);
+        flags.text("--api-key", "KEY", "What clients must send; DRAY_API_KEY keeps it off the command line", serve.key);
+        flags.text("--alias,-a", "NAME", "The id that clients know MODEL by", serve.alias);
+        flags.value("--allow-host", "NAME", "Another name that clients reach the server by; may be repeated",
+                    [&serve](Text name) { serve.hosts.push_back(name); });
+        flags.value("--allow-origin", "ORIGIN", "A web page that may use the server, such as http://localhost:3000",
+                    [&serve](Text origin) { serve.origins.push_back(origin); });
+        addReplyFlags(flags);
+        flags.forRunAlone("--prompt,-p");
+        flags.forRunAlone("--system");
     }
 
     static void addReplyFlagsWithoutEffect(const Flags& flags) {

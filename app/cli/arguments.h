@@ -73,6 +73,12 @@ struct Arguments {
         std::vector<std::string> conversations;
     } history;
 
+    struct {
+        std::optional<std::string> host, key, alias;
+        std::optional<int> port;
+        std::vector<std::string> hosts, origins;
+    } serve;
+
     bool specialTokens = false;
     bool checksDevices = false;
     std::vector<uint64_t> imaginedGpus;  // their memory

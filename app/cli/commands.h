@@ -21,6 +21,7 @@ void pullCommand(const Arguments& arguments);
 void removeCommand(const Arguments& arguments);
 void runCommand(const Arguments& arguments);
 void searchCommand(const Arguments& arguments);
+void serveCommand(const Arguments& arguments);
 void templateCommand(const Arguments& arguments);
 void tokenizeCommand(const Arguments& arguments);
 

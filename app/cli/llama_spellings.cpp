@@ -42,8 +42,10 @@ constexpr std::array kSpellings = {
     Spelling{"--yarn-beta-slow", Value::Required, "--set", "rope.scaling.yarn_beta_slow="},
     Spelling{"--jinja --no-mmproj-offload --no-warmup --special -sp --no-mmap --mlock -cnv -st --single-turn",
              Value::None},
+    Spelling{"-cb --cont-batching --no-webui --metrics --no-context-shift", Value::None},
     Spelling{"-fa --flash-attn", Value::Switch},
-    Spelling{"-b --batch-size -ub --ubatch-size -np --parallel", Value::Required},
+    Spelling{"-b --batch-size -ub --ubatch-size -np --parallel -tb --threads-batch --reasoning-format",
+             Value::Required},
 };
 
 bool isListed(std::string_view list, std::string_view word) {

@@ -16,9 +16,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* kProgram = "dray-keychain";
 constexpr int kPatienceSeconds = 45;  // for a person to unlock it
-constexpr const char* kRemedy =
-    "Unlock or start a keychain, such as GNOME Keyring or KWallet. Or do without: set HF_TOKEN, or run `hf auth "
-    "login`.";
+constexpr const char* kRemedy = "Unlock or start a keychain, such as GNOME Keyring or KWallet.";
 
 // A file whose presence says that the keychain has a secret, and whose time says when it was stored.
 fs::path markOf(const std::string& key) {
@@ -31,8 +29,7 @@ std::string ask(const char* action, const std::string& key, const std::string& i
     QProcess process;
     process.start(QString::fromStdString(findOwnProgram(kProgram)), {action, QString::fromStdString(key)});
     if (!process.waitForStarted()) {
-        fail(Fault::Io, "The program {} is missing from beside Dray's own. Install Dray again, or set HF_TOKEN.",
-             kProgram);
+        fail(Fault::Io, "The program {} is missing from beside Dray's own. Install Dray again.", kProgram);
     }
     if (!input.empty()) process.write(QByteArray::fromStdString(input));
     process.closeWriteChannel();
@@ -73,7 +70,7 @@ Secret recall(const std::string& key, bool mayAsk) {
     try {
         entry.secret.text = ask("read", key);
         if (entry.secret.text.empty())
-            entry.secret.problem = "The keychain did not give the token. Unlock it, or enter the token again.";
+            entry.secret.problem = "The keychain did not give the token or key. Unlock it, or enter that again.";
     } catch (const Error& error) {
         entry.secret.problem = error.what();
     }
@@ -109,8 +106,7 @@ void removeSecret(const std::string& key) {
     try {
         ask("remove", key);
     } catch (const Error&) {
-        fail(Fault::Io,
-             "Dray no longer uses the token, but could not reach the keychain. Delete the entry \"Dray\" there.");
+        fail(Fault::Io, "Dray no longer uses it, but could not reach the keychain. Delete the entry \"Dray\" there.");
     }
 }
 

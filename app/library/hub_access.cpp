@@ -53,7 +53,11 @@ void storeToken(const std::string& token) {
         fail(Fault::BadRequest,
              "That is not a token, which is one word of plain letters. Copy it from {}/settings/tokens.", endpoint);
     }
-    writeSecret(endpoint, bare);
+    try {
+        writeSecret(endpoint, bare);
+    } catch (const Error& error) {
+        fail(error.fault(), "{} Or do without: set HF_TOKEN, or run `hf auth login`.", error.what());
+    }
 }
 
 Error errorFrom(const hub::Error& error) {

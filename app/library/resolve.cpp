@@ -5,6 +5,7 @@
 #include "app/library/choice.h"
 #include "app/library/hub_access.h"
 #include "app/library/ollama.h"
+#include "app/settings/remote_name.h"
 #include "downloader/download.h"
 #include "inference/core/error.h"
 #include "inference/platform/machine.h"
@@ -60,6 +61,7 @@ std::optional<hub::ModelName> hubNameOf(const std::string& argument) {
 }
 
 std::optional<fs::path> findModel(const std::string& argument) {
+    if (RemoteName::of(argument)) return std::nullopt;
     // A link that leads nowhere, or a folder that is closed to us, is for the reader of the file to explain.
     std::error_code error;
     if (fs::exists(fs::symlink_status(argument, error)) || error == std::errc::permission_denied) return argument;

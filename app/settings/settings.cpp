@@ -88,6 +88,30 @@ void writePrompts(const Settings& settings, QJsonObject& root) {
     root["default_preset"] = QString::fromStdString(settings.defaultPreset);
 }
 
+void readConnections(const QJsonObject& root, Settings& settings) {
+    const QJsonObject endpoints = root["endpoints"].toObject();
+    for (const QString& address : endpoints.keys()) {
+        std::vector<std::string>& models = settings.endpoints[address.toStdString()];
+        for (const auto& model : endpoints[address].toArray()) {
+            if (model.isString()) models.push_back(model.toString().toStdString());
+        }
+    }
+    settings.serves = root["serves"].toBool();
+    if (const int port = root["server_port"].toInt(); port > 0 && port <= UINT16_MAX) settings.serverPort = port;
+}
+
+void writeConnections(const Settings& settings, QJsonObject& root) {
+    QJsonObject endpoints;
+    for (const auto& [address, models] : settings.endpoints) {
+        QJsonArray ids;
+        for (const std::string& model : models) ids.append(QString::fromStdString(model));
+        endpoints[QString::fromStdString(address)] = ids;
+    }
+    root["endpoints"] = endpoints;
+    root["serves"] = settings.serves;
+    root["server_port"] = settings.serverPort;
+}
+
 }  // namespace
 
 void Settings::chooseDownloadFolder(const fs::path& folder) {
@@ -145,6 +169,7 @@ Settings loadSettings(const fs::path& file) {
         if (projectors[name].isString()) settings.projectors[name.toStdString()] = readPath(projectors[name]);
     }
     readPrompts(root, settings);
+    readConnections(root, settings);
     return settings;
 }
 
@@ -183,6 +208,7 @@ void saveSettings(const fs::path& file, const Settings& settings) {
     for (const auto& [name, path] : settings.projectors) projectors[QString::fromStdString(name)] = textOf(path);
     root["projectors"] = projectors;
     writePrompts(settings, root);
+    writeConnections(settings, root);
 
     QSaveFile out(textOf(file));
     const QByteArray text = QJsonDocument(root).toJson();

@@ -39,6 +39,10 @@ struct Settings {
     std::map<std::string, std::string> presets;        // by name, each a ReplySettings as JSON
     std::string defaultPreset;                         // for new chats; empty is none
 
+    std::map<std::string, std::vector<std::string>> endpoints;  // remote engines, and their models as last listed
+    bool serves = false;                                        // the window's model, to other programs
+    int serverPort = 8080;
+
     std::filesystem::path downloadFolder;  // laid out as a Hugging Face cache; empty for the standard one
     std::vector<std::filesystem::path> earlierDownloadFolders;
     uint64_t downloadBytesPerSecond = 0;                      // 0 is no limit

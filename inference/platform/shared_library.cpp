@@ -6,12 +6,6 @@
 
 namespace dray {
 
-std::filesystem::path programFolder() {
-    std::error_code unknown;
-    const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", unknown);
-    return unknown ? "/" : program.parent_path();
-}
-
 bool canLoadLibrary(const char* name) { return dlopen(name, RTLD_LAZY | RTLD_LOCAL) != nullptr; }
 
 void* loadSymbol(const std::filesystem::path& library, const char* name) {

@@ -5,7 +5,6 @@
 // Libraries that are opened while the program runs. They stay loaded.
 namespace dray {
 
-std::filesystem::path programFolder();
 bool canLoadLibrary(const char* name);
 // Throws Fault::Unsupported with the loader's reason.
 void* loadSymbol(const std::filesystem::path& library, const char* name);

@@ -6,8 +6,8 @@
 
 #include "inference/runtime/encoder.h"
 #include "inference/runtime/sequence.h"
-#include "inference/text/sampler.h"
-#include "inference/text/text_model.h"
+#include "inference/text/grammar/reply_grammar.h"
+#include "inference/text/token_chooser.h"
 #include "inference/vision/description.h"
 
 namespace dray {
@@ -40,7 +40,13 @@ StopReason run(Sequence& sequence, const Prompt& whole, const GenerationSettings
                const Control& control, Generation& result) {
     const Model& model = sequence.model();
     const std::span<const Token> prompt = whole.tokens;
-    Sampler sampler(settings.sampling.over(model.text().recommendedSampling()), prompt);
+    std::optional<Constraint> constraint = constraintFor(model.text(), whole.reply, settings.demands);
+    for (const Token token : constraint ? std::span(result.tokens) : std::span<Token>()) {
+        if (!constraint->allows(token)) fail(Fault::BadRequest, "The reply's given beginning does not fit its schema.");
+        constraint->advance(token);
+    }
+    TokenChooser chooser({settings.sampling.over(model.text().recommendedSampling()), prompt}, settings.biases,
+                         std::move(constraint));
     const auto reachedLimit = [&] { return settings.maxTokens && std::ssize(result.tokens) >= *settings.maxTokens; };
 
     const auto noteDiskUse = [&, before = model.diskUse()] {
@@ -79,8 +85,10 @@ StopReason run(Sequence& sequence, const Prompt& whole, const GenerationSettings
             logits = sequence.append(unread, withoutProgress);
             noteDiskUse();
         }
-        const Token token = sampler.sample(logits);
+        const Token token = chooser.choose(logits);
         if (model.text().isEnd(token)) return StopReason::End;
+        if (settings.onOdds)
+            settings.onOdds(oddsOf(token, logits, settings.alternatives, model.text().tokenizer().vocabulary()));
         if (first) firstToken = Clock::now();
         result.generationSeconds = secondsSince(firstToken);
         result.tokens.push_back(token);
@@ -139,7 +147,8 @@ Generation generate(Sequence& sequence, const GenerationSettings& settings, cons
         if (error.fault() != Fault::Stopped) throw;
         result.stop = StopReason::Stopped;
     }
-    if (stream) stream->finish();
+    if (stream) result.calls = stream->finish();
+    if (!settings.demands.allowsSeveralCalls && !result.calls.empty()) result.calls.resize(1);
     return result;
 }
 
@@ -178,7 +187,9 @@ void readAhead(Sequence& sequence, const Json& variables, const GenerationSettin
 Generation continueText(Sequence& sequence, std::string_view text, const GenerationSettings& settings,
                         const ReplySink& sink, const Control& control) {
     return generate(sequence, settings, sink, control, [&](const TextModel& model, int context) {
-        return model.plainPrompt(text, sequence.tokens(), context, control);
+        using enum Tokenizer::Specials;
+        return model.plainPrompt(text, sequence.tokens(), context, control,
+                                 settings.readsSpecialTokens ? AsTokens : AsText);
     });
 }
 

@@ -11,8 +11,10 @@
 #include "inference/core/json.h"
 #include "inference/core/token.h"
 #include "inference/runtime/disk_use.h"
+#include "inference/text/reply_demands.h"
 #include "inference/text/reply_event.h"
 #include "inference/text/sampling.h"
+#include "inference/text/token_odds.h"
 #include "inference/vision/picture.h"
 
 namespace dray {
@@ -36,6 +38,12 @@ struct GenerationSettings {
     std::stop_token answerNow;
     // If the model runs from disk, this is told the reply's use of it so far, with each token and step of the prompt.
     std::function<void(const DiskUse&)> onDiskUse;
+    ReplyDemands demands;                         // not for a reply that is hurried
+    std::vector<std::pair<Token, float>> biases;  // added to these tokens' logits
+    // Told of each token that is chosen, before its text, with so many of the likeliest.
+    std::function<void(const TokenOdds&)> onOdds;
+    int alternatives = 0;
+    bool readsSpecialTokens = false;  // in plain text, whose writer has applied a chat template of their own
 };
 
 enum class StopReason { End, StopString, MaxTokens, ContextFull, Stopped };
@@ -51,10 +59,12 @@ struct Generation {
     double promptSeconds = 0;
     double generationSeconds = 0;  // from the first new token to the last
     DiskUse disk;
+    std::vector<ToolCall> calls;
+    int remoteTokens = 0;  // in place of `tokens`, from an engine that gives only their count
 
     double promptPerSecond() const { return promptSeconds > 0 ? (promptTokens - reusedTokens) / promptSeconds : 0; }
     double generatedPerSecond() const {
-        const auto steps = std::ssize(tokens) - begunTokens - 1;
+        const auto steps = std::ssize(tokens) + remoteTokens - begunTokens - 1;
         return steps > 0 && generationSeconds > 0 ? double(steps) / generationSeconds : 0;
     }
 };

@@ -44,11 +44,14 @@ ReplyParts ChannelSplitter::add(std::string_view text) {
 void ChannelSplitter::addControl(std::string_view token) {
     if (token == markers_->message && !inMessage()) {
         state_ = stateAfterHeader();
+        if (state_ == State::Call) calls_ += header_ + ' ';
         messageIsEmpty_ = true;
         header_.clear();
     } else if (token == markers_->channel) {
         state_ = State::Header;
         header_ += token;
+    } else if (state_ == State::Header && token != markers_->start && token != markers_->end) {
+        header_ += ' ';
     } else if (token == markers_->start || token == markers_->end) {
         state_ = State::Header;
         header_.clear();
@@ -66,6 +69,7 @@ ChannelSplitter::State ChannelSplitter::stateAfterHeader() const {
     const std::string_view name = at == std::string_view::npos ? "" : header.substr(at + markers_->channel.size());
     if (name.starts_with(markers_->answerName)) return State::Answer;
     const bool callsTool = header.find(markers_->recipient) != std::string_view::npos;
+    if (callsTool && keepsCalls_) return State::Call;
     return callsTool || name.starts_with(markers_->reasoningName) ? State::Reasoning : State::Answer;
 }
 
@@ -73,6 +77,11 @@ ReplyParts ChannelSplitter::addToMessage(std::string_view text) {
     if (messageIsEmpty_) text = withoutLeadingSpace(text);
     ReplyParts parts;
     if (text.empty()) return parts;
+    if (state_ == State::Call) {
+        calls_ += text;
+        messageIsEmpty_ = false;
+        return parts;
+    }
     const bool reasons = state_ == State::Reasoning;
     std::string& part = reasons ? parts.reasoning : parts.answer;
     const bool followsOthers = std::exchange(reasons ? hasReasoning_ : hasAnswer_, true);

@@ -29,25 +29,30 @@ struct ChannelMarkers {
 // The markers of a message that the template began at the prompt's end, or null.
 const ChannelMarkers* channelsBegunBy(const PromptText& prompt);
 
-// Parts such a reply by channel. Calls to tools count as reasoning, and remarks on other channels as the answer.
+// Parts such a reply by channel. Remarks on other channels count as the answer, and calls to tools as reasoning,
+// unless they are kept.
 class ChannelSplitter {
 public:
-    explicit ChannelSplitter(const ChannelMarkers& markers) : markers_(&markers) {}
+    ChannelSplitter(const ChannelMarkers& markers, bool keepsCalls) : markers_(&markers), keepsCalls_(keepsCalls) {}
 
     // Whole characters, from tokens that are not control tokens: a marker that is spelled out is only text.
     ReplyParts add(std::string_view text);
     void addControl(std::string_view token);
     // What would lead from here to the answer's text, unless that has begun or a header is half written.
     std::optional<std::string> wayToAnswer() const;
+    // With their headers.
+    const std::string& calls() const { return calls_; }
 
 private:
-    enum class State { Start, Header, Reasoning, Answer };
+    enum class State { Start, Header, Reasoning, Answer, Call };
 
-    bool inMessage() const { return state_ == State::Reasoning || state_ == State::Answer; }
+    bool inMessage() const { return state_ != State::Start && state_ != State::Header; }
     State stateAfterHeader() const;
     ReplyParts addToMessage(std::string_view text);
 
     const ChannelMarkers* markers_;
+    bool keepsCalls_;
+    std::string calls_;
     State state_ = State::Start;
     std::string header_;
     bool messageIsEmpty_ = true;

@@ -6,6 +6,7 @@
 #include "inference/text/channels.h"
 #include "inference/text/picture_prompt.h"
 #include "inference/text/reasoning.h"
+#include "inference/text/tools/syntax.h"
 
 namespace dray {
 
@@ -22,6 +23,8 @@ struct ReplyFormat {
     const ChannelMarkers* channels = nullptr;         // if the reply is a series of messages
     bool dropsFirstSpace = false;
     ReasoningFrame frame;
+    const ToolSyntax* toolSyntax = nullptr;  // if the prompt offers tools
+    std::shared_ptr<const Json> tools;
 };
 
 // As the template writes it round a finished reply's reasoning, or else as is usual with the markers that it mentions.

@@ -9,6 +9,7 @@
 #include "inference/text/reply_format.h"
 #include "inference/text/stop_finder.h"
 #include "inference/text/tokenizer/vocabulary.h"
+#include "inference/text/tools/call_splitter.h"
 
 namespace dray {
 
@@ -22,8 +23,8 @@ public:
                 Sink sink);
 
     void add(Token token);
-    // Gives out what was held back. Call it once, last.
-    void finish();
+    // Gives out what was held back. Call it once, last. Returns the reply's calls to tools.
+    std::vector<ToolCall> finish();
     bool foundStopString() const { return stops_.found(); }
     // What would end the reasoning, as the template's text, if that is under way and no character is half written.
     std::optional<std::string> reasoningEnd() const;
@@ -36,7 +37,8 @@ private:
     const Vocabulary& vocabulary_;
     std::optional<ReasoningSplitter> reasoning_;
     std::optional<ChannelSplitter> channels_;  // in its place
-    std::string closing_;
+    ReplyFormat format_;
+    std::optional<CallSplitter> calls_;
     StopFinder stops_;
     Sink sink_;
     std::string unfinished_;  // the first bytes of a character

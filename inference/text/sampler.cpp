@@ -196,7 +196,7 @@ std::span<const Sampler::Candidate> Sampler::candidates(std::span<const float> l
     return candidates_;
 }
 
-Token Sampler::sample(std::span<const float> logits) {
+Token Sampler::draw(std::span<const float> logits) {
     const auto share = [&] { return double(random_() >> 11) * 0x1p-53; };
     double left = 0;
     if (settings_.temperature > 0 && settings_.topK == 0 && settings_.topP == 1 && settings_.minP == 0) {
@@ -210,7 +210,10 @@ Token Sampler::sample(std::span<const float> logits) {
         for (const Candidate& choice : candidates(logits)) left += choice.weight;
         left *= share();
     }
-    const Token token = candidates_[indexAt(candidates_, std::mem_fn(&Candidate::weight), left)].token;
+    return candidates_[indexAt(candidates_, std::mem_fn(&Candidate::weight), left)].token;
+}
+
+Token Sampler::keep(Token token) {
     remember({token, true});
     return token;
 }

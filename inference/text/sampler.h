@@ -23,8 +23,11 @@ public:
     // Dray's defaults stand in for unset settings. Throws Fault::BadRequest for one that is out of range.
     Sampler(const SamplingSettings& settings, std::span<const Token> prompt);
 
-    // Both throw Fault::Numerical if a logit is not finite.
-    Token sample(std::span<const float> logits);
+    // These throw Fault::Numerical if a logit is not finite.
+    Token sample(std::span<const float> logits) { return keep(draw(logits)); }
+    // The two halves of `sample`, for one who may turn a token down. Penalties count only those that are kept.
+    Token draw(std::span<const float> logits);
+    Token keep(Token token);
     // What `sample` would choose from.
     std::span<const Candidate> candidates(std::span<const float> logits);
 

@@ -130,7 +130,16 @@ PromptText TextModel::render(const Json& variables, bool addsGenerationPrompt) c
     return (hasTools && toolTemplate_ ? ChatTemplate(*toolTemplate_) : *template_).render(variables, trusted);
 }
 
+ToolHabits TextModel::toolHabits() const {
+    return {toolTemplate_.value_or(templateSource_), std::bind_front(&TextModel::renderAdapted, this)};
+}
+
 PromptText TextModel::renderChat(const Json& variables) const {
+    if (!involvesTools(variables)) return renderAdapted(variables);
+    return renderWithTools(variables, toolHabits(), std::bind_front(&TextModel::renderAdapted, this));
+}
+
+PromptText TextModel::renderAdapted(const Json& variables) const {
     const bool raisesEffort =
         needsExtraHigh_ && variables.contains("reasoning_effort") && variables["reasoning_effort"] == "high";
     if (!needsParts_ && !raisesEffort) return render(variables, true);
@@ -202,16 +211,20 @@ Prompt TextModel::chatPrompt(const Json& variables, std::span<const Token> held,
     const bool afterLabel = !pieces.empty() && pieces.back().ends_with(':');
     Prompt prompt{.reply = formatOfReplyTo(stretches.back(), reasoningFrame_)};
     prompt.reply.dropsFirstSpace = afterLabel || tokenizer_.addsSpace();
+    if (offersTools(variables)) {
+        prompt.reply.toolSyntax = toolHabits().syntax;
+        prompt.reply.tools = std::make_shared<const Json>(variables["tools"]);
+    }
     prompt.tokens =
         complete(tokensAroundPictures(tokenizer_, stretches, pictures.encoded, prompt.pictureRows), held, context);
     prompt.partings = likelyPartings(prompt.tokens, turnMarks_);
     return prompt;
 }
 
-Prompt TextModel::plainPrompt(std::string_view text, std::span<const Token> held, int context,
-                              const Control& control) const {
+Prompt TextModel::plainPrompt(std::string_view text, std::span<const Token> held, int context, const Control& control,
+                              Tokenizer::Specials specials) const {
     refuseHugeText({&text, 1}, context, control);
-    Prompt prompt{complete(tokenizer_.encode(text), held, context)};
+    Prompt prompt{complete(tokenizer_.encode(text, specials), held, context)};
     prompt.reply.dropsFirstSpace = text.empty() && tokenizer_.addsSpace();
     prompt.partings = likelyPartings(prompt.tokens, {});
     return prompt;

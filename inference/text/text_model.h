@@ -13,6 +13,7 @@
 #include "inference/text/reply_stream.h"
 #include "inference/text/sampling.h"
 #include "inference/text/tokenizer.h"
+#include "inference/text/tools/tool_prompt.h"
 #include "inference/text/turn_marks.h"
 
 namespace dray {
@@ -53,13 +54,15 @@ public:
     // Fault::ContextFull if the prompt leaves no room in `context`. add_generation_prompt is true unless given.
     Prompt chatPrompt(const Json& variables, std::span<const Token> held, int context, const Control& control = {},
                       const PromptPictures& pictures = {}) const;
-    Prompt plainPrompt(std::string_view text, std::span<const Token> held, int context,
-                       const Control& control = {}) const;
+    Prompt plainPrompt(std::string_view text, std::span<const Token> held, int context, const Control& control = {},
+                       Tokenizer::Specials specials = Tokenizer::Specials::AsText) const;
 
 private:
     void useTemplate(const std::string& source);
     void tryTemplate() const;
     PromptText renderChat(const Json& variables) const;
+    PromptText renderAdapted(const Json& variables) const;
+    ToolHabits toolHabits() const;
     bool readsOnlyParts() const;
     bool takesEffort(const char* effort) const;
     PromptText render(const Json& variables, bool addsGenerationPrompt) const;

@@ -2,7 +2,9 @@
 """Measure Dray and its peers in one run on a model that is larger than RAM, each time from a cold cache.
 
     compare_from_disk.py --peer 'path/to/llama-bench --no-warmup' \\
-        --peer 'path/to/ik/llama-bench -w 0 --defer-experts --prefetch-experts' MODEL-00001-of-00002.gguf
+        --peer 'path/to/ik/llama-bench -w 0 --defer-experts' MODEL-00001-of-00002.gguf
+
+ik_llama.cpp's llama-bench has no flag for its prefetching of experts: set cparams.prefetch_experts in its source.
 
 For a short prompt and for generation it gives tokens a second, and the seconds from the start of the program to its
 end. Dray alone also reads a long prompt. Its times are then set against their bound: the larger of the time that it

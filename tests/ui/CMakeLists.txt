@@ -18,10 +18,11 @@ else()
 endif()
 
 set(window_tests window conversation_window sidebar_window prompts_window replies_window pictures_window settings_window
-                 choosing_models library_window)
+                 choosing_models library_window connections_window)
 foreach(name IN LISTS window_tests)
     dray_test(${name} SUITE ui LAUNCHER ${display} LINKS dray_test_user dray_tiny_model dray_fake_hub)
 endforeach()
+target_link_libraries(ui_tests PRIVATE PkgConfig::HTTPLIB)
 set_tests_properties(conversation_window PROPERTIES ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${PROJECT_BINARY_DIR}")
 dray_test(notification SUITE ui LAUNCHER ${display} dbus-run-session --)
 # The system's Python is the one that has pyatspi.

@@ -105,6 +105,10 @@ QList<double> CurrentModel::memoryShares() const {
 QString CurrentModel::memory() const {
     if (!ready()) return {};
     const Plan& plan = slot_.model().plan;
+    if (const auto name = app::RemoteName::of(slot_.name())) {
+        return tr("Messages are sent to %1 · %2 context")
+            .arg(QString::fromStdString(name->address), Wording::tokens(plan.context));
+    }
     QStringList facts;
     for (const GpuPlan& gpu : plan.gpus) {
         if (gpu.bytes > 0) facts << tr("%1 on %2").arg(Wording::bytes(gpu.bytes), QString::fromStdString(gpu.name));

@@ -5,6 +5,7 @@
 #include <QObject>
 #include <QUrl>
 
+#include "app/settings/remote_name.h"
 #include "ui/models/model_list.h"
 #include "ui/models/wording.h"
 
@@ -18,6 +19,7 @@ class CurrentModel : public QObject {
     Q_PROPERTY(QString name READ name NOTIFY changed)  // empty if none is chosen
     Q_PROPERTY(QString title READ title NOTIFY changed)
     Q_PROPERTY(QString quantisation READ quantisation NOTIFY changed)
+    Q_PROPERTY(bool remote READ remote NOTIFY changed)
     Q_PROPERTY(bool ready READ ready NOTIFY changed)
     Q_PROPERTY(bool downloading READ downloading NOTIFY changed)
     Q_PROPERTY(bool loading READ loading NOTIFY changed)
@@ -53,7 +55,8 @@ public:
 
     QString name() const { return QString::fromStdString(slot_.name()); }
     QString title() const { return QString::fromStdString(summary().name); }
-    QString quantisation() const { return QString::fromStdString(summary().quantisation); }
+    QString quantisation() const { return remote() ? tr("Remote") : QString::fromStdString(summary().quantisation); }
+    bool remote() const { return app::RemoteName::of(slot_.name()).has_value(); }
     bool ready() const { return slot_.state() == app::ModelSlot::State::Ready; }
     bool downloading() const { return slot_.state() == app::ModelSlot::State::Downloading; }
     bool loading() const { return slot_.state() == app::ModelSlot::State::Loading; }

@@ -3,6 +3,7 @@
 #include <QDir>
 
 #include "app/library/resolve.h"
+#include "app/settings/remote_name.h"
 #include "inference/core/error.h"
 #include "ui/models/wording.h"
 
@@ -76,7 +77,7 @@ QVariantList ModelList::suggestions() const {
         if (model.summary.unsupported.empty() && (few.size() < kMostLocal || model.path == survey_->trial))
             few.append(here[i]);
     }
-    return few + offers();
+    return few + remote().mid(0, kMostLocal) + offers();
 }
 
 std::span<const app::LocalModel> ModelList::localModels() const {
@@ -100,6 +101,22 @@ QVariantList ModelList::local() const {
     return entries;
 }
 
+QVariantList ModelList::remote() const {
+    QVariantList entries;
+    for (const auto& [address, ids] : preferences_.settings().endpoints) {
+        for (const std::string& id : ids) {
+            const app::RemoteName name{address, id};
+            entries.append(QVariant::fromValue(ModelEntry{.name = QString::fromStdString(name.text()),
+                                                          .title = QString::fromStdString(name.title()),
+                                                          .detail = QString::fromStdString(address),
+                                                          .badge = tr("Remote"),
+                                                          .here = true,
+                                                          .remote = true}));
+        }
+    }
+    return entries;
+}
+
 QVariantList ModelList::offers() const {
     QVariantList entries;
     if (!survey_) return entries;
@@ -116,6 +133,7 @@ QVariantList ModelList::offers() const {
 }
 
 ModelSummary ModelList::summaryOf(const std::string& name) const {
+    if (const auto remoteName = app::RemoteName::of(name)) return {.name = remoteName->title()};
     if (survey_) {
         for (const app::LocalModel& model : survey_->local) {
             if (model.name == name) return model.summary;

@@ -25,6 +25,7 @@ struct ModelEntry {
     Q_PROPERTY(QString badge MEMBER badge)
     Q_PROPERTY(QString heading MEMBER heading)
     Q_PROPERTY(bool here MEMBER here)
+    Q_PROPERTY(bool remote MEMBER remote)
     Q_PROPERTY(bool usable MEMBER usable)
 
 public:
@@ -36,6 +37,7 @@ public:
     QString heading;    // of the group that it begins
     bool here = false;  // or else it is to be downloaded
     bool usable = true;
+    bool remote = false;  // and so as good as here
 
     bool operator==(const ModelEntry&) const = default;
 };
@@ -52,6 +54,7 @@ class ModelList : public QObject {
     Q_PROPERTY(QString machine READ machine NOTIFY changed)
     Q_PROPERTY(QVariantList entries READ entries NOTIFY changed)  // of ModelEntry, those that are here first
     Q_PROPERTY(int localCount READ localCount NOTIFY changed)
+    Q_PROPERTY(int remoteCount READ remoteCount NOTIFY changed)
     Q_PROPERTY(QVariantList suggestions READ suggestions NOTIFY changed)  // a few of them, for a first run
 
 public:
@@ -69,8 +72,9 @@ public:
     QString machine() const;
     uint64_t totalRam() const { return survey_ ? survey_->machine.totalRam : 0; }
     std::span<const app::LocalModel> localModels() const;
-    QVariantList entries() const { return local() + offers(); }
+    QVariantList entries() const { return local() + remote() + offers(); }
     int localCount() const { return survey_ ? static_cast<int>(survey_->local.size()) : 0; }
+    int remoteCount() const { return static_cast<int>(remote().size()); }
     QVariantList suggestions() const;
     // What is known of a model before it is loaded: at least a name.
     ModelSummary summaryOf(const std::string& name) const;
@@ -88,6 +92,7 @@ private:
     };
 
     QVariantList local() const;
+    QVariantList remote() const;
     QVariantList offers() const;
 
     const Preferences& preferences_;

@@ -1,5 +1,6 @@
 #include "ui/models/outlook.h"
 
+#include "app/settings/remote_name.h"
 #include "ui/models/wording.h"
 
 namespace dray::ui {
@@ -24,11 +25,13 @@ void Outlook::setWatched(bool watched) {
 }
 
 QString Outlook::headline() const {
+    if (app::RemoteName::of(slot_.name())) return tr("Runs on another machine");
     if (!obstacle().isEmpty()) return tr("Cannot be loaded");
     return planned() ? Wording::expectedSpeed(forecast().plan->generatedPerSecond) : tr("No estimate yet");
 }
 
 QString Outlook::summary() const {
+    if (const auto name = app::RemoteName::of(slot_.name())) return QString::fromStdString(name->address);
     if (!obstacle().isEmpty()) return tr("The reason is given below");
     if (forecaster_.checking()) return tr("Checking and timing the devices…");
     if (!planned()) {
@@ -70,6 +73,7 @@ QString Outlook::status() const {
         const QString wait = Wording::waitForModel(slot_).title;
         return wait.isEmpty() ? tr("Not loaded") : wait + "…";
     }
+    if (app::RemoteName::of(slot_.name())) return tr("Connected");
     if (slot_.outdated() && !obstacle().isEmpty()) return tr("Still loaded as before");
     if (slot_.outdated())
         return idle() ? tr("Changes apply at your next message") : tr("Changes apply after this reply");

@@ -29,7 +29,12 @@ QList<Offer> Remedies::offersFor(const app::Message& reply) {
     const bool failed = reply.status == app::Status::Failed;
     const app::Remedy remedy = reply.failure.remedy;
     if (failed && remedy != app::Remedy::MakeRoom) {
-        return {{Wording::remedy(remedy), [this, id = reply.id, remedy] { mend(id, remedy); }}};
+        QList<Offer> offers;
+        if (remedy == app::Remedy::Retry && chat_.canContinue(conversation_, reply.id)) {
+            offers << Offer{tr("Continue the reply"),
+                            [this, id = reply.id] { withModel([this, id] { chat_.retry(conversation_, id); }); }};
+        }
+        return offers << Offer{Wording::remedy(remedy), [this, id = reply.id, remedy] { mend(id, remedy); }};
     }
     const bool cutShort = reply.status == app::Status::ContextFull && chat_.canContinue(conversation_, reply.id);
     return failed || cutShort ? waysToMakeRoom(reply) : QList<Offer>();

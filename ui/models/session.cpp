@@ -3,8 +3,10 @@
 #include <QClipboard>
 #include <QGuiApplication>
 
+#include "app/remote/remote_engine.h"
 #include "app/reports/diagnostics.h"
 #include "app/settings/folders.h"
+#include "app/settings/remote_name.h"
 #include "inference/core/units.h"
 
 namespace dray::ui {
@@ -12,8 +14,9 @@ namespace dray::ui {
 Session::Session(std::unique_ptr<app::ChatEngine> engine, app::Planning planning)
     : preferences_(app::settingsFile()),
       downloads_(preferences_),
-      slot_(app::withJournal(std::move(engine), journal_), std::bind_front(&DownloadList::resolve, &downloads_),
-            std::bind_front(app::loadSettingsFor, planning)),
+      slot_(
+          app::withJournal(remote::withRemoteModels(std::move(engine), app::Attachments(app::historyFile())), journal_),
+          std::bind_front(&DownloadList::resolve, &downloads_), std::bind_front(app::loadSettingsFor, planning)),
       store_(app::historyFile()),
       chat_(store_, slot_),
       forecaster_(slot_, planning),
@@ -38,10 +41,13 @@ Session::Session(std::unique_ptr<app::ChatEngine> engine, app::Planning planning
       chatSettings_(store_, watch_),
       presets_(store_, preferences_),
       prompt_(watch_, slot_, preferences_),
+      endpoints_(preferences_),
+      server_(preferences_, slot_, chat_),
       projectors_(preferences_.settings().projectors) {
     applySettings();
     connectLibrary();
     connectPictures();
+    connectEndpoints();
     connectConversation();
     connect(&preferences_, &Preferences::changed, this, &Session::applySettings);
     connect(&slot_, &app::ModelSlot::stateChanged, this, [this] {
@@ -85,6 +91,17 @@ void Session::connectPictures() {
     connect(&attachments_, &DraftAttachments::modelOffered, &model_, &CurrentModel::chooseFile);
     connect(&pictureAdvice_, &PictureAdvice::settingsNeeded, this, &Session::settingsNeeded);
     connect(&pictureAdvice_, &PictureAdvice::repositoryNeeded, this, &Session::repositoryNeeded);
+}
+
+void Session::connectEndpoints() {
+    connect(&endpoints_, &Endpoints::listed, &models_, &ModelList::changed);
+    connect(&endpoints_, &Endpoints::removed, this, [this](const std::string& address) {
+        for (const std::string& name : {slot_.name(), preferences_.settings().lastModel}) {
+            if (const auto remote = app::RemoteName::of(name); !remote || remote->address != address) continue;
+            if (name == slot_.name()) chat_.eject();
+            model_.forget(name);
+        }
+    });
 }
 
 void Session::release(const app::LocalModel& model, const std::function<void()>& then) {

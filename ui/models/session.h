@@ -9,6 +9,7 @@
 #include "ui/models/conversation_list.h"
 #include "ui/models/current_model.h"
 #include "ui/models/discover.h"
+#include "ui/models/endpoints.h"
 #include "ui/models/messages.h"
 #include "ui/models/my_models.h"
 #include "ui/models/outlook.h"
@@ -16,6 +17,7 @@
 #include "ui/models/presets.h"
 #include "ui/models/prompt_form.h"
 #include "ui/models/repository.h"
+#include "ui/models/server_form.h"
 #include "ui/models/settings_form.h"
 
 namespace dray::ui {
@@ -48,6 +50,8 @@ class Session : public QObject {
     Q_PROPERTY(dray::ui::ChatSettings* chatSettings READ chatSettings CONSTANT)
     Q_PROPERTY(dray::ui::Presets* presets READ presets CONSTANT)
     Q_PROPERTY(dray::ui::PromptForm* prompt READ prompt CONSTANT)
+    Q_PROPERTY(dray::ui::Endpoints* endpoints READ endpoints CONSTANT)
+    Q_PROPERTY(dray::ui::ServerForm* server READ server CONSTANT)
     Q_PROPERTY(QString conversation READ conversation NOTIFY conversationChanged)  // empty in a new chat
     Q_PROPERTY(QString title READ title NOTIFY changed)
     Q_PROPERTY(bool busy READ busy NOTIFY changed)
@@ -79,6 +83,8 @@ public:
     ChatSettings* chatSettings() { return &chatSettings_; }
     Presets* presets() { return &presets_; }
     PromptForm* prompt() { return &prompt_; }
+    Endpoints* endpoints() { return &endpoints_; }
+    ServerForm* server() { return &server_; }
     app::ConversationStore& store() { return store_; }
     app::ChatService& chat() { return chat_; }
 
@@ -123,6 +129,7 @@ private:
     void applySettings();
     void connectLibrary();
     void connectPictures();
+    void connectEndpoints();
     void connectConversation();
     void release(const app::LocalModel& model, const std::function<void()>& then);
 
@@ -156,6 +163,8 @@ private:
     ChatSettings chatSettings_;
     Presets presets_;
     PromptForm prompt_;
+    Endpoints endpoints_;
+    ServerForm server_;
     std::map<std::string, std::filesystem::path> projectors_;  // the choices that `vision_` knows of
     app::Worker worker_;
 };

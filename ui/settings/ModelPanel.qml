@@ -46,6 +46,7 @@ Sheet {
             x: 20
             y: root.pinned ? 8 : card.height + 16
             width: root.width - 40
+            visible: !root.session.model.remote
             spacing: 0
 
             ColumnLayout {

@@ -8,7 +8,7 @@ Sheet {
 
     required property Session session
     readonly property SettingsForm form: session.defaults
-    readonly property bool hasModel: session.model.name !== ""
+    readonly property bool hasModel: session.model.name !== "" && !session.model.remote
     // The chosen model's forecast stands beside the form, or else above it, with its status at the foot.
     readonly property bool beside: hasModel && width >= 860
     readonly property bool above: hasModel && !beside
@@ -112,6 +112,12 @@ Sheet {
                 place: root.savedStatesGib.indexOf(root.session.preferences.savedStatesGib)
                 onPicked: place => root.session.preferences.savedStatesGib = root.savedStatesGib[place]
             }
+
+            Hairline { Layout.topMargin: 8; Layout.bottomMargin: 8 }
+            ServerSection { session: root.session }
+
+            Hairline { Layout.topMargin: 8; Layout.bottomMargin: 8 }
+            RemoteSection { endpoints: root.session.endpoints }
 
             Hairline { Layout.topMargin: 8; Layout.bottomMargin: 8 }
             TokenForm {

@@ -38,7 +38,7 @@ AbstractButton {
             color: Theme.secondary
         }
         MemoryBar {
-            visible: root.arriving || root.model.ready || root.previews
+            visible: !root.model.remote && (root.arriving || root.model.ready || root.previews)
             shares: root.arriving ? [root.model.fraction] : root.previews ? root.outlook.shares : root.model.memoryShares
             Accessible.name: root.arriving ? root.model.waitTitle : root.previews ? root.outlook.summary : root.model.memory
         }
@@ -46,6 +46,8 @@ AbstractButton {
             visible: root.model.name !== "" && !root.model.ready
             text: {
                 const percent = Math.floor(100 * root.model.fraction);
+                if (root.model.remote)
+                    return root.model.loading ? qsTr("Connecting") : "";
                 if (root.model.downloading)
                     return qsTr("Downloading %1%").arg(percent);
                 if (root.model.checking)

@@ -39,7 +39,7 @@ AbstractButton {
                 }
                 PlainText {
                     Layout.fillWidth: true
-                    text: root.framed && root.entry.here ? qsTr("On this computer") : root.entry.badge
+                    text: root.framed && root.entry.here && !root.entry.remote ? qsTr("On this computer") : root.entry.badge
                     font: Theme.section
                     color: Theme.accent
                 }

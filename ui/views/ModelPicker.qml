@@ -23,7 +23,10 @@ Panel {
 
     padding: 8
     closePolicy: Popup.CloseOnEscape | Popup.CloseOnPressOutsideParent
-    onAboutToShow: session.models.scan()
+    onAboutToShow: {
+        session.models.scan();
+        session.endpoints.refresh();
+    }
 
     Connections {
         target: root.model
@@ -55,6 +58,7 @@ Panel {
                 MemoryBar {
                     Layout.fillWidth: true
                     implicitHeight: 8
+                    visible: !root.model.remote
                     shares: root.model.memoryShares
                     Accessible.name: root.model.memory
                 }
@@ -62,7 +66,7 @@ Panel {
             }
             TextButton {
                 symbol: root.model.downloading ? "" : "eject"
-                text: root.model.downloading ? qsTr("Pause") : qsTr("Unload")
+                text: root.model.downloading ? qsTr("Pause") : root.model.remote ? qsTr("Disconnect") : qsTr("Unload")
                 onClicked: root.session.eject()
             }
         }
@@ -86,8 +90,8 @@ Panel {
                 PlainText {
                     x: 10
                     height: 28
-                    visible: item.index === 0 || item.index === root.session.models.localCount
-                    text: item.modelData.here ? qsTr("On this computer") : qsTr("To download")
+                    visible: [0, root.session.models.localCount, root.session.models.localCount + root.session.models.remoteCount].includes(item.index)
+                    text: item.modelData.remote ? qsTr("On other machines") : item.modelData.here ? qsTr("On this computer") : qsTr("To download")
                     font: Theme.section
                     color: Theme.secondary
                 }

@@ -5,6 +5,7 @@
 
 #include "inference/core/error.h"
 #include "inference/platform/shared_library.h"
+#include "inference/platform/system_files.h"
 
 namespace dray::cuda {
 namespace {
@@ -14,7 +15,7 @@ constexpr const char* kCaveat = "Dray's CUDA kernels have run only under emulati
 std::filesystem::path modulePath() {
     if (const char* named = std::getenv("DRAY_CUDA_MODULE"); named != nullptr && *named != '\0') return named;
     for (const char* place : {"libdray_cuda.so", "../lib/dray/libdray_cuda.so"}) {
-        const std::filesystem::path path = programFolder() / place;
+        const std::filesystem::path path = programPath().parent_path() / place;
         std::error_code unreadable;
         if (!std::filesystem::exists(path, unreadable)) continue;
         // The module brings cuBLAS, which is large, so the driver is looked for first.

@@ -1,5 +1,5 @@
 add_subdirectory(jinja)
-foreach(name chat_formats everyday_formats reply_stream sampler text_model tokenizer tokenizer_files)
+foreach(name chat_formats everyday_formats grammar reply_stream sampler text_model tokenizer tokenizer_files tools)
     dray_test(${name} SUITE text LABELS engine LINKS dray_text)
 endforeach()
 set_tests_properties(text_model PROPERTIES FIXTURES_REQUIRED real_model)

@@ -1,10 +1,8 @@
 // Whole turns through the published templates of Qwen, Gemma, gpt-oss, Mistral, GLM and Llama.
 
-#include <sstream>
-
 #include "inference/text/text_model.h"
 #include "inference/text/thinking_choices.h"
-#include "tests/inference/text/small_tokenizers.h"
+#include "tests/inference/text/marked_model.h"
 
 namespace everyday_formats_test {
 
@@ -17,37 +15,18 @@ namespace {
 constexpr int kContext = 1 << 16;
 const std::string kQuestion = "Why is the sky blue by day, red in the evening, and black all through the night?";
 
-// As llama.cpp's converter marks them. The first two control tokens are BOS and EOS.
-struct Markers {
-    std::string rule;
-    std::string control;
-    std::string added;
-};
-
-const Markers kQwen{"qwen35", "<|endoftext|> <|vision_pad|>", "<think> </think>"};
-const Markers kGemma{"gpt-2", "<bos> <eos> <|turn> <turn|> <|think|>", "<|channel> <channel|>"};
-const Markers kHarmony{"gpt-4o", "<|startoftext|> <|return|> <|start|> <|channel|> <|message|> <|end|> <|call|>"};
-const Markers kMistral{"tekken", "<s> </s> [INST] [/INST] [SYSTEM_PROMPT] [/SYSTEM_PROMPT] [THINK] [/THINK]"};
-const Markers kGlm{"glm4", "[gMASK] <|user|> <sop> <|system|> <|assistant|>", "<think> </think>"};
-const Markers kLlama{"llama-bpe", "<|begin_of_text|> <|end_of_text|> <|start_header_id|> <|end_header_id|> <|eot_id|>"};
-
-TextModel modelOf(const Markers& markers, const std::string& chatTemplate) {
-    std::vector<std::pair<std::string, int64_t>> extras;
-    for (const auto& [list, type] : {std::pair{markers.control, 3}, {markers.added, 4}}) {
-        std::istringstream words(list);
-        for (std::string word; words >> word;) extras.emplace_back(word, type);
-    }
-    ModelSource source = byteLevelGguf(markers.rule, extras);
-    const int64_t first = std::ssize(source.metadata.texts("tokenizer.ggml.tokens")) - std::ssize(extras);
-    source.metadata.set("tokenizer.ggml.bos_token_id", first);
-    source.metadata.set("tokenizer.ggml.eos_token_id", first + 1);
-    return {source, chatTemplate};
-}
+const MarkerTokens kQwen{"qwen35", "<|endoftext|> <|vision_pad|>", "<think> </think>"};
+const MarkerTokens kGemma{"gpt-2", "<bos> <eos> <|turn> <turn|> <|think|>", "<|channel> <channel|>"};
+const MarkerTokens kHarmony{"gpt-4o", "<|startoftext|> <|return|> <|start|> <|channel|> <|message|> <|end|> <|call|>"};
+const MarkerTokens kMistral{"tekken", "<s> </s> [INST] [/INST] [SYSTEM_PROMPT] [/SYSTEM_PROMPT] [THINK] [/THINK]"};
+const MarkerTokens kGlm{"glm4", "[gMASK] <|user|> <sop> <|system|> <|assistant|>", "<think> </think>"};
+const MarkerTokens kLlama{"llama-bpe",
+                          "<|begin_of_text|> <|end_of_text|> <|start_header_id|> <|end_header_id|> <|eot_id|>"};
 
 // A reply is: opening, "plan", closing, "Hello", end. One that has no closing has no reasoning.
 struct Format {
     std::string file;
-    const Markers* markers = nullptr;
+    const MarkerTokens* markers = nullptr;
     std::vector<Thinking> choices;
     Thinking thinking = Default;
     std::string opening;
