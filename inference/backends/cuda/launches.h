@@ -116,6 +116,7 @@ struct Normalise {
 struct Halve {
     Rows x;
     Rows halves;
+    bool keepsRest = false;  // what rounding leaves out, in place of what it gives
 };
 
 struct Gather {
@@ -136,6 +137,7 @@ struct HalfProduct {
     Rows weights;
     Rows x;
     Rows out;
+    bool adds = false;
 };
 
 // Choices of one expert, as a stretch of Sort's order.

@@ -233,4 +233,4 @@ class Crowd(Served):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    unittest.main(warnings="ignore")

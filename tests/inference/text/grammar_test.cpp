@@ -15,6 +15,16 @@ using namespace dray::test;
 
 namespace {
 
+// Qt's moc cannot read a raw string that has a hash sign between quotes.
+#ifndef Q_MOC_RUN
+constexpr const char* kTrees =
+    R"({"$ref": "#/$defs/t", "$defs": {"t": {"anyOf": [{"type": "null"}, {"type": "array", "items": {"$ref": "#"}}]}}})";
+constexpr const char* kCircle = R"({"$ref": "#"})";
+constexpr const char* kNested = R"({"type": "array", "items": {"$ref": "#"}})";
+constexpr const char* kLeaves =
+    R"([true, false, null, -1, 2, 1e300, "#", "#/items", "object", "array", "string", "number", [], {}])";
+#endif
+
 Matcher matcherOf(const Json& schema) {
     Grammar grammar;
     JsonRules json(grammar);
@@ -60,15 +70,13 @@ private slots:
         row("a map", R"({"type": "object", "additionalProperties": {"type": "boolean"}})",
             {"{}", R"({"x":true,"y":false})"}, {R"({"x":1})"});
         row("lengths", R"({"type": ["string", "null"], "minLength": 2, "maxLength": 3})",
-            {"null", "\"模型\"", R"("a\"b")"}, {"\"模\"", "\"abcd\""});
+            {"null", "\"模型\"", R"("a\tb")"}, {"\"模\"", "\"abcd\""});
         row("tuples",
             R"({"type": "array", "prefixItems": [{"const": 1}, {"const": 2}], "items": {"const": 3}, "minItems": 1, "maxItems": 3})",
             {"[1]", "[1,2]", "[1, 2, 3]"}, {"[]", "[2]", "[1,3]", "[1,2,3,3]"});
         row("no items", R"({"type": "array", "items": false})", {"[]"}, {"[1]"});
         row("enums", R"({"type": "string", "enum": ["a", "b", 3]})", {"\"a\""}, {"3", "\"c\""});
-        row("trees",
-            R"({"$ref": "#/$defs/t", "$defs": {"t": {"anyOf": [{"type": "null"}, {"type": "array", "items": {"$ref": "#"}}]}}})",
-            {"[[null],[]]"}, {"[[1]]"});
+        row("trees", kTrees, {"[[null],[]]"}, {"[[1]]"});
         row("told apart",
             R"({"oneOf": [{"type": "integer"}, {"type": "object", "properties": {"k": {"const": 1}}, "required": ["k"]},
                               {"type": "object", "properties": {"k": {"enum": [2]}}, "required": ["k"]}]})",
@@ -95,8 +103,8 @@ private slots:
                  {R"({"oneOf": [{"type": "integer"}, {"type": "number"}]})", "\"oneOf\""},
                  {R"({"allOf": [{}, {}]})", "\"allOf\""},
                  {R"({"enum": ["abc"], "maxLength": 1})", "\"maxLength\" beside \"enum\""},
-                 {R"({"$ref": "https://example.org/schema"})", "\"$ref\" must point"},
-                 {R"({"$ref": "#"})", "back to itself"},
+                 {R"({"$ref": "other.json"})", "\"$ref\" must point"},
+                 {kCircle, "back to itself"},
                  {R"({"type": "integer", "exclusiveMinimum": 1, "maximum": 1.5})", "allow no number"},
                  {R"({"type": "text"})", "cannot be \"text\""}}) {
             DRAY_VERIFY_ERROR(checkSchema(Json::parse(schema)), words);
@@ -104,7 +112,7 @@ private slots:
     }
 
     void anAmbiguousSchemaIsStoppedBeforeMemoryIs() {
-        const Json nested = Json::parse(R"({"type": "array", "items": {"$ref": "#"}})");
+        const Json nested = Json::parse(kNested);
         DRAY_VERIFY_ERROR(matcherOf({{"anyOf", {nested, nested, nested}}}).allows(std::string(40, '[')),
                           "too many alternatives");
     }
@@ -148,8 +156,7 @@ private slots:
         const std::vector<std::string> keywords{"type",    "properties", "required",  "items",  "prefixItems",
                                                 "enum",    "const",      "anyOf",     "oneOf",  "$ref",
                                                 "minimum", "maxItems",   "minLength", "format", "additionalProperties"};
-        const Json leaves = Json::parse(
-            R"([true, false, null, -1, 2, 1e300, "#", "#/items", "object", "array", "string", "number", [], {}])");
+        const Json leaves = Json::parse(kLeaves);
         QVERIFY(holds([&](unsigned seed) {
             std::mt19937 random(seed);
             const std::function<Json(int)> any = [&](int depth) -> Json {

@@ -94,7 +94,10 @@ __global__ void halve(const Halve job) {
     largest = acrossBlock(largest, [](unsigned value) { return warpMax(value); });
     const float scale = __uint_as_float(((largest >> 23) - 14) << 23);
     auto* halves = at<uint16_t>(job.halves.at(row));
-    EACH_OWN_COLUMN(job.halves.width) halves[column] = column < job.x.width ? toHalf(x[column] / scale) : 0;
+    EACH_OWN_COLUMN(job.halves.width) {
+        const float value = column < job.x.width ? x[column] / scale : 0;
+        halves[column] = toHalf(job.keepsRest ? value - fromHalf(toHalf(value)) : value);
+    }
     if (threadIdx.x == 0) rowOf(job.halves, row)[job.halves.width / 2] = largest >> 23 == 255 ? NAN : scale;
 }
 

@@ -14,10 +14,15 @@ void multiplyHalves(Context& context, const Node& node, const op::Matmul& matmul
     const Matrices matrix = context.matricesOf(matmul.matrix.weight);
     const int band = static_cast<int>(roundUp(divideUp(kExpandedBytes, x.stride), 128));
     const Rows expanded = context.scratch(Form::Halves, std::min(band, matrix.rows), matrix.columns);
+    // Weights that are not quantised deserve activations that are not rounded, for the price of a second product.
+    const bool precise = context.formFor(matmul.matrix.weight) == Form::Floats;
+    const Rows rest = context.scratch(Form::Halves, precise ? x.count : 0, matrix.columns);
+    if (precise) context.add(Halve{context.inputOf(node), rest, true});
     for (int first = 0; first < matrix.rows; first += band) {
         const Rows weights = expanded.tokens(0, std::min(band, matrix.rows - first));
         context.add(Expand{matrix, first, weights});
         context.add(HalfProduct{weights, x, out.columns(first, weights.count)});
+        if (precise) context.add(HalfProduct{weights, rest, out.columns(first, weights.count), true});
     }
     context.add(Map{.kind = Map::Kind::Adjust,
                     .x = out,

@@ -128,11 +128,11 @@ private:
             check(cublasSetStream(handle, stream));
         }
         const float one = 1;
-        const float zero = 0;
-        const auto& [weights, x, out] = product;
+        const auto& [weights, x, out, adds] = product;
+        const float kept = adds ? 1 : 0;
         check(cublasGemmEx(cublas_.get(), CUBLAS_OP_T, CUBLAS_OP_N, weights.count, x.count, x.width, &one,
                            pointerTo(weights.start), CUDA_R_16F, static_cast<int>(weights.stride / 2),
-                           pointerTo(x.start), CUDA_R_16F, static_cast<int>(x.stride / 2), &zero, pointerTo(out.start),
+                           pointerTo(x.start), CUDA_R_16F, static_cast<int>(x.stride / 2), &kept, pointerTo(out.start),
                            CUDA_R_32F, static_cast<int>(out.stride / 4), CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
         return cudaSuccess;
     }

@@ -26,7 +26,7 @@ std::vector<std::byte> patternOf(size_t bytes, int seed) {
     return pattern;
 }
 
-Device cardWith(const char* variant) {
+test::Device cardWith(const char* variant) {
     return {.name = "cuda", .make = [=] { return cuda::makeCudaBackend(cuda::listCards().all[0], variant, 2); }};
 }
 

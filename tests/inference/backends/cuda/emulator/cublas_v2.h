@@ -42,11 +42,11 @@ inline cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t turn
                                    cublasGemmAlgo_t /*algorithm*/) {
     const auto starts = uintptr_t(a) | uintptr_t(b) | uintptr_t(c);
     if (turnA != CUBLAS_OP_T || turnB != CUBLAS_OP_N || typeA != CUDA_R_16F || typeB != CUDA_R_16F ||
-        typeC != CUDA_R_32F || *alpha != 1 || *beta != 0 || lda < k || ldb < k || ldc < m || (k | lda | ldb) % 8 != 0 ||
-        ldc % 4 != 0 || starts % 16 != 0) {
+        typeC != CUDA_R_32F || *alpha != 1 || (*beta != 0 && *beta != 1) || lda < k || ldb < k || ldc < m ||
+        (k | lda | ldb) % 8 != 0 || ldc % 4 != 0 || starts % 16 != 0) {
         return CUBLAS_STATUS_INVALID_VALUE;
     }
-    emulator::enqueue(*handle, [=] {
+    emulator::enqueue(*handle, [=, adds = *beta != 0] {
         const auto floatsOf = [&](const void* halves, int count, int stride) {
             std::vector<float> values(count * k);
             for (int i = 0; i < count * k; ++i)
@@ -58,8 +58,8 @@ inline cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t turn
         for (int column = 0; column < n; ++column) {
             for (int row = 0; row < m; ++row) {
                 const float* first = &left[row * k];
-                static_cast<float*>(c)[column * ldc + row] =
-                    std::inner_product(first, first + k, &right[column * k], 0.0F);
+                float& sum = static_cast<float*>(c)[column * ldc + row];
+                sum = std::inner_product(first, first + k, &right[column * k], adds ? sum : 0.0F);
             }
         }
     });
