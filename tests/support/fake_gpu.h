@@ -131,7 +131,7 @@ private:
 // Every GPU of the machine is a fake one.
 inline Hardware fakeHardware(const Machine& machine, FakeDriver& driver) {
     return {machine, [&driver](const std::string& id, const Machine& host, int threads) -> std::unique_ptr<Backend> {
-                if (id.starts_with("vulkan")) return std::make_unique<FakeGpu>(driver, host);
+                if (id.starts_with("vulkan") || id.starts_with("cuda")) return std::make_unique<FakeGpu>(driver, host);
                 return makeBackend(id, host, threads);
             }};
 }

@@ -19,12 +19,13 @@ private slots:
 
     void aConversationMovesToARemoteModelSurvivesADropAndComesBack() {
         FakeEndpoint endpoint;
+        const QString address = QString::fromStdString(endpoint.address());
         Visit user;
         QVERIFY(user.hears("One", "Local"));
         QVERIFY(user->clicks("Settings") && user->reaches("Engine's address"));
         user->sends("127.0.0.1:1");
         QVERIFY(user->sees("~Cannot reach"));
-        user->replaces(QString::fromStdString(endpoint.address()));
+        user->replaces(address);
         user->presses(Qt::Key_Return);
         QVERIFY(user->sees("Giant"));
 
@@ -41,7 +42,7 @@ private slots:
 
         QVERIFY(user->clicks("Model") && user->clicks("~Use Tiny") && user.hears("Three", "Back"));
         QCOMPARE(user.prompt(), "One|Local|Two|Half and whole|Three");
-        QVERIFY(user->clicks("Settings") && user->reaches("~Remove http") && user->clicks("~Remove http") &&
+        QVERIFY(user->clicks("Settings") && user->reaches("Remove " + address) && user->clicks("~Remove http") &&
                 user->stopsSeeing("Giant"));
     }
 

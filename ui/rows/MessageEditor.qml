@@ -27,7 +27,11 @@ Rectangle {
 
     Connections {
         target: root.messages
-        function onEditBegun(): void { root.claimFocus(); }
+        // One that was closed a moment ago may still be waiting to be deleted.
+        function onEditBegun(): void {
+            if (root.visible)
+                root.claimFocus();
+        }
     }
 
     WritingArea {

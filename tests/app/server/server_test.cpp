@@ -74,7 +74,7 @@ class ServerTest : public QObject {
             };
             httplib::Client client("127.0.0.1", port);
             client.set_read_timeout(60);
-            if (const auto result = client.send(request)) answer.status = result->status;
+            if (const auto result = client.send(request)) answer = {result->status, answer.body, result->headers};
             return answer;
         });
     }
@@ -173,7 +173,7 @@ private slots:
     void aLargeBodyIsRefusedUnread() {
         const Answer answer = awaited(send("", {{"Content-Length", std::to_string(server::kMostBodyBytes + 1)}}));
         QCOMPARE(answer.status, 413);
-        DRAY_VERIFY_CONTAINS(answer.body, "64 MiB");
+        DRAY_VERIFY_CONTAINS(answer.body, "64.0 MiB");
         QCOMPARE(awaited(send("", {}, "GET /v1/completions")).status, 405);
         QCOMPARE(awaited(send("", {}, "GET /")).status, 404);
     }

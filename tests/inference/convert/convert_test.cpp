@@ -136,8 +136,9 @@ private slots:
 
     void roundsMatricesAndNothingElse() {
         const Job job("kimi-k25", "checkpoint");
-        job.convert({.type = Format::F32, .widens = true});
-        const ModelSource exact = openModel(job.output);
+        const Job widened("kimi-k25", "checkpoint");
+        widened.convert({.type = Format::F32, .widens = true});
+        const ModelSource exact = openModel(widened.output);
         // Each type's step, as a share of a block's largest value.
         for (const auto& [type, step] : {std::pair{Format::F16, 0x1p-10},
                                          {Format::BF16, 0x1p-7},

@@ -248,7 +248,8 @@ private slots:
     // Large matrices are loaded in pieces, which the tiny ones never need.
     void rearrangedWeightsCanBeReadFromAnyRow() {
         for (const char* family : {"gpt-oss", "gpt-oss-mxfp4", "qwen3vlmoe", "qwen35"}) {
-            const Graph graph = Checkpoint(family, "published").describe();
+            const Checkpoint checkpoint(family, "published");
+            const Graph graph = checkpoint.describe();
             for (const GraphWeight& used : graph.weights()) {
                 const Weight& weight = used.weight;
                 Floats pieces;

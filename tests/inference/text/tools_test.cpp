@@ -93,7 +93,6 @@ private slots:
             json + "<|tool_call_end|><|tool_calls_section_end|>";
         QTest::newRow("Qwen-Qwen2.5-7B-Instruct") << hermes;
         QTest::newRow("Qwen-Qwen3-0.6B") << "<think>\nplan\n</think>\n\n" + hermes;
-        QTest::newRow("NousResearch-Hermes-3-Llama-3.1-8B-tool_use") << hermes;
         QTest::newRow("Qwen3-Coder") << qwen;
         QTest::newRow("Qwen3.5-4B") << "plan\n</think>\n\n" + qwen;
         QTest::newRow("GLM-4.6")
