@@ -40,7 +40,8 @@ private slots:
         QVERIFY(user->clicks("Continue the reply") && user->sees("Half and whole") && user->stopsSeeing("Stop"));
         QCOMPARE(endpoint.asked()["messages"].size(), 4);
 
-        QVERIFY(user->clicks("Model") && user->clicks("~Use Tiny") && user.hears("Three", "Back"));
+        user->drops(user.home / "Tiny.gguf");
+        QVERIFY(user->stopsSeeing("Remote") && user.hears("Three", "Back"));
         QCOMPARE(user.prompt(), "One|Local|Two|Half and whole|Three");
         QVERIFY(user->clicks("Settings") && user->reaches("Remove " + address) && user->clicks("~Remove http") &&
                 user->stopsSeeing("Giant"));
@@ -54,7 +55,7 @@ private slots:
         QVERIFY(user->clicks("Settings") && user->reaches("Port"));
         user->replaces(QString::number(port));
         user->presses(Qt::Key_Return);
-        QVERIFY(user->clicks("Shared") && user->sees("~Choose another port"));
+        QVERIFY(user->clicks("~: Shared") && user->sees("~Choose another port"));
         other.close();
         user.restart();
 
@@ -72,7 +73,7 @@ private slots:
 
         QVERIFY(user->clicks("Settings") && user->reaches("Copy address") && user->clicks("Copy address"));
         QCOMPARE(copied(), QString("http://127.0.0.1:%1/v1").arg(port));
-        QVERIFY(user->clicks("Not shared") && user->stopsSeeing("Copy address"));
+        QVERIFY(user->clicks("~: Not shared") && user->stopsSeeing("Copy address"));
         QCOMPARE(ask(), "no answer");
     }
 };

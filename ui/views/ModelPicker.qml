@@ -90,7 +90,8 @@ Panel {
                 PlainText {
                     x: 10
                     height: 28
-                    visible: [0, root.session.models.localCount, root.session.models.localCount + root.session.models.remoteCount].includes(item.index)
+                    visible: item.index === 0 || item.index === root.session.models.localCount
+                             || item.index === root.session.models.localCount + root.session.models.remoteCount
                     text: item.modelData.remote ? qsTr("On other machines") : item.modelData.here ? qsTr("On this computer") : qsTr("To download")
                     font: Theme.section
                     color: Theme.secondary

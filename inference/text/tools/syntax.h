@@ -15,7 +15,7 @@ namespace dray {
 struct ToolSyntax {
     enum class Notation {
         Wrapped,  // one JSON object has the name and the arguments
-        Named,  // the name, and then a JSON object
+        Named,    // the name, and then a JSON object
         Tagged,
         Gemma,  // JSON with bare keys, and kGemmaQuote round strings
     };

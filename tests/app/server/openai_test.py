@@ -23,7 +23,10 @@ MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SEEING_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 CAPITAL = [{"role": "user", "content": "What is the capital of France?"}]
 CITY = {"type": "object", "properties": {"city": {"type": "string", "maxLength": 20}}, "required": ["city"]}
-WEATHER = {"type": "function", "function": {"name": "get_weather", "description": "Today's weather", "parameters": CITY}}
+WEATHER = {
+    "type": "function",
+    "function": {"name": "get_weather", "description": "Today's weather", "parameters": CITY},
+}
 
 
 def cached(name):
@@ -39,7 +42,10 @@ def plain_png(colour):
 
     header = chunk(b"IHDR", struct.pack(">IIBBBBB", 64, 64, 8, 2, 0, 0, 0))
     pixels = chunk(b"IDAT", zlib.compress((b"\0" + bytes(colour) * 64) * 64))
-    return "data:image/png;base64," + base64.b64encode(b"\x89PNG\r\n\x1a\n" + header + pixels + chunk(b"IEND", b"")).decode()
+    return (
+        "data:image/png;base64,"
+        + base64.b64encode(b"\x89PNG\r\n\x1a\n" + header + pixels + chunk(b"IEND", b"")).decode()
+    )
 
 
 class Served(unittest.TestCase):
@@ -58,13 +64,17 @@ class Served(unittest.TestCase):
         cls.client = cls.enterClassContext(openai.OpenAI(base_url=cls.url, api_key="sesame", max_retries=0))
 
     def chat(self, messages=CAPITAL, **options):
-        return self.client.chat.completions.create(messages=messages, **{"model": "smol", "temperature": 0, "max_tokens": 12} | options)
+        return self.client.chat.completions.create(
+            messages=messages, **{"model": "smol", "temperature": 0, "max_tokens": 12} | options
+        )
 
 
 class Chat(Served):
     @classmethod
     def setUpClass(cls):
-        llama_line = "--ctx-size 1024 -ngl 0 --n-cpu-moe 99 -ub 4096 -b 4096 --threads 2 --parallel 1 --jinja --alias smol"
+        llama_line = (
+            "--ctx-size 1024 -ngl 0 --n-cpu-moe 99 -ub 4096 -b 4096 --threads 2 --parallel 1 --jinja --alias smol"
+        )
         cls.serve("--model", cached(MODEL), *llama_line.split())
 
     def test_lists_models(self):
@@ -98,7 +108,9 @@ class Chat(Served):
 
     def test_log_probabilities(self):
         choice = self.chat(logprobs=True, top_logprobs=3).choices[0]
-        self.assertEqual(b"".join(bytes(token.bytes) for token in choice.logprobs.content).decode(), choice.message.content)
+        self.assertEqual(
+            b"".join(bytes(token.bytes) for token in choice.logprobs.content).decode(), choice.message.content
+        )
         for token in choice.logprobs.content:
             self.assertEqual((token.top_logprobs[0].token, len(token.top_logprobs)), (token.token, 3))
             self.assertTrue(0.1 < sum(math.exp(other.logprob) for other in token.top_logprobs) <= 1.000001)
@@ -120,10 +132,18 @@ class Chat(Served):
 
     def test_calls_a_tool_and_reads_its_result(self):
         messages = [{"role": "user", "content": "What is the weather in Paris?"}]
-        options = {"model": "smol", "tools": [WEATHER], "temperature": 0, "max_tokens": 60, "parallel_tool_calls": False}
+        options = {
+            "model": "smol",
+            "tools": [WEATHER],
+            "temperature": 0,
+            "max_tokens": 60,
+            "parallel_tool_calls": False,
+        }
         choice = self.chat(messages, **options, tool_choice="required").choices[0]
         (call,) = choice.message.tool_calls
-        self.assertEqual((choice.finish_reason, choice.message.content, call.function.name), ("tool_calls", None, "get_weather"))
+        self.assertEqual(
+            (choice.finish_reason, choice.message.content, call.function.name), ("tool_calls", None, "get_weather")
+        )
         jsonschema.validate(json.loads(call.function.arguments), CITY)
         named = {"type": "function", "function": {"name": "get_weather"}}
         with self.client.chat.completions.stream(messages=messages, **options, tool_choice=named) as stream:
@@ -142,7 +162,9 @@ class Chat(Served):
         class Answer(pydantic.BaseModel):
             places: list[Place] = pydantic.Field(min_length=1, max_length=2)
 
-        completion = self.client.chat.completions.parse(model="smol", messages=CAPITAL, response_format=Answer, temperature=0)
+        completion = self.client.chat.completions.parse(
+            model="smol", messages=CAPITAL, response_format=Answer, temperature=0
+        )
         self.assertIsInstance(completion.choices[0].message.parsed.places[0], Place)
 
     def test_wild_sampling_keeps_to_a_schema(self):
@@ -152,11 +174,18 @@ class Chat(Served):
             "tags": {"type": "array", "items": {"type": "string", "minLength": 1, "maxLength": 4}, "maxItems": 2},
             "kind": {"anyOf": [{"enum": ["a", 2]}, {"type": "boolean"}]},
         }
-        schema = {"type": "object", "properties": properties, "required": ["share", "day"], "additionalProperties": False}
+        schema = {
+            "type": "object",
+            "properties": properties,
+            "required": ["share", "day"],
+            "additionalProperties": False,
+        }
         wanted = {"type": "json_schema", "json_schema": {"name": "x", "schema": schema}}
         for seed in range(3):
             reply = self.chat(response_format=wanted, temperature=3, seed=seed, max_tokens=200, extra_body={"top_k": 0})
-            jsonschema.validate(json.loads(reply.choices[0].message.content), schema, format_checker=jsonschema.FormatChecker())
+            jsonschema.validate(
+                json.loads(reply.choices[0].message.content), schema, format_checker=jsonschema.FormatChecker()
+            )
 
     def test_errors(self):
         for stream in (False, True):
