@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Dray VERSION 0.1.0 LANGUAGES CXX)
+project(Dray VERSION 0.1.0 DESCRIPTION "Chat with language models on your own machine" LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -15,6 +15,7 @@ option(DRAY_ENGINE_ONLY "Build only the engine and its tests" OFF)
 option(DRAY_CUDA "Build the CUDA backend, as a module" OFF)
 option(DRAY_WERROR "Treat warnings in the product's source as errors" OFF)
 option(DRAY_QUICK "Optimise only the engine, for a shorter build" OFF)
+option(DRAY_FUZZ "Instrument everything for libFuzzer, which needs Clang" OFF)
 set(DRAY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(cmake/targets.cmake)
@@ -31,6 +32,7 @@ if(NOT DRAY_ENGINE_ONLY)
     add_subdirectory(downloader)
     add_subdirectory(app)
     add_subdirectory(ui)
+    add_subdirectory(packaging)
 endif()
 
 if(DRAY_TESTS)

@@ -3,7 +3,8 @@
 
 # The lines of the named sections.
 package_lines() {
-    awk -v wanted=" $* " '
+    local wanted=" $* "
+    awk -v wanted="${wanted/ build / build depends recommends }" '
         /^\[/ { inside = index(wanted, " " substr($0, 2, length($0) - 2) " "); next }
         inside && NF && !/^#/' "${root:?}/packaging/debian-packages.txt"
 }

@@ -31,7 +31,8 @@ MainWindow::MainWindow(std::unique_ptr<app::ChatEngine> engine, app::Planning pl
     QObject::disconnect(listening);
     window_ = qobject_cast<QQuickWindow*>(qml_.rootObjects().value(0));
     if (window_ == nullptr) {
-        fail(Fault::Io, "The window cannot open.{} Run ./dray to install the Qt packages that it needs.",
+        fail(Fault::Io,
+             "The window cannot open.{} Install the Qt packages that it needs; in the source folder, ./dray does that.",
              complaints.toStdString());
     }
     connectDialogs();

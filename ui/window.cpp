@@ -1,7 +1,7 @@
 #include "ui/window.h"
 
 #include <QApplication>
-#include <QFile>
+#include <QFileInfo>
 #include <cstdio>
 #include <cstdlib>
 
@@ -22,18 +22,26 @@ void avoidEmulatedGraphics() {
 
 }  // namespace
 
-int runWindow(int argc, char** argv, std::unique_ptr<app::ChatEngine> engine) {
+int runWindow(int argc, char** argv, const std::string& model, std::unique_ptr<app::ChatEngine> engine) {
     const QApplication application(argc, argv);
     QApplication::setApplicationName("Dray");
     QApplication::setDesktopFileName("dray");
     SingleWindow single;
-    if (!single.claim()) {
+    const QString file = model.empty() ? QString() : QFileInfo(QString::fromStdString(model)).absoluteFilePath();
+    if (!single.claim(file)) {
         std::fputs("Dray is already open, and its window was asked to come forward.\n", stderr);
         return EXIT_SUCCESS;
     }
     avoidEmulatedGraphics();
     MainWindow window(std::move(engine));
-    single.onLaunch([&window] { window.comeForward(); });
+    const auto open = [&window](const QString& path) {
+        if (!path.isEmpty()) window.session().model()->chooseFile(QUrl::fromLocalFile(path));
+    };
+    open(file);
+    single.onLaunch([&](const QString& path) {
+        window.comeForward();
+        open(path);
+    });
     return QApplication::exec();
 }
 

@@ -7,7 +7,7 @@
 namespace dray::ui {
 
 // Opens the window, and returns the exit status once it is closed. It makes the application object itself.
-// Throws Error if the window cannot open.
-int runWindow(int argc, char** argv, std::unique_ptr<app::ChatEngine> engine);
+// `model` is the path of one to open, or empty. Throws Error if the window cannot open.
+int runWindow(int argc, char** argv, const std::string& model, std::unique_ptr<app::ChatEngine> engine);
 
 }  // namespace dray::ui

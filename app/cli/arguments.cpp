@@ -111,6 +111,9 @@ public:
         app_.set_version_flag("--version", "Dray " DRAY_VERSION);
         app_.require_subcommand(0, 1);
         addOutputFlags(Flags(&app_));
+        Flags(&app_)
+            .text("--open", "FILE", "Open the window with this model", arguments_.opened)
+            ->expected(0, 1);  // a desktop entry's %f may be nothing
 
         addRun();
         addServe();
@@ -140,7 +143,7 @@ public:
     std::optional<Arguments> parse(std::vector<std::string> words) {
         if (!words.empty() && words[0] == "help") words[0] = "--help";
         const auto name = std::ranges::find_if(words, [](Text word) { return !word.starts_with('-'); });
-        if (name != words.end()) words = respellFor(*name, words);
+        if (name != words.end() && std::find(words.begin(), name, "--open") == name) words = respellFor(*name, words);
         std::ranges::reverse(words);
         try {
             app_.parse(words);
@@ -164,6 +167,8 @@ public:
             throw UsageError("--system and --reasoning need the chat template, which --raw leaves out.");
         if (arguments_.run.raw && !arguments_.run.attachments.empty())
             throw UsageError("--attach needs the chat template, which --raw leaves out.");
+        if (arguments_.command != nullptr && !arguments_.opened.empty())
+            throw UsageError("--open is for the window, and takes no subcommand.");
         settleModel();
         settleVision();
         return arguments_;

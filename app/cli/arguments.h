@@ -25,6 +25,7 @@ struct Arguments {
     bool verbose = false;
 
     std::string model;
+    std::string opened;  // by the window
     LoadSettings load;
     std::string templateFile;
 

@@ -24,7 +24,7 @@ bool hasDisplay() {
 }
 
 // Qt aborts when it cannot reach the display, as in a shell that has outlived its desktop.
-int openWindow(int argc, char** argv, bool verbose) {
+int openWindow(int argc, char** argv, const Arguments& arguments) {
     static const QtMessageHandler usual =
         qInstallMessageHandler([](QtMsgType type, const QMessageLogContext& context, const QString& message) {
             if (type != QtFatalMsg) return usual(type, context, message);
@@ -33,13 +33,15 @@ int openWindow(int argc, char** argv, bool verbose) {
             std::_Exit(EXIT_FAILURE);
         });
     return dray::ui::runWindow(
-        argc, argv, verbose ? std::make_unique<VerboseEngine>() : std::make_unique<dray::app::LocalEngine>());
+        argc, argv, arguments.opened,
+        arguments.verbose ? std::make_unique<VerboseEngine>() : std::make_unique<dray::app::LocalEngine>());
 }
 
 int dispatch(int argc, char** argv) {
     const std::optional<Arguments> arguments = parseArguments({argv + 1, argv + argc});
     if (!arguments) return EXIT_SUCCESS;
-    if (arguments->command == nullptr && hasDisplay()) return openWindow(argc, argv, arguments->verbose);
+    if (arguments->command == nullptr && hasDisplay()) return openWindow(argc, argv, *arguments);
+    if (!arguments->opened.empty()) throw UsageError("--open needs a display. `dray run MODEL` chats in the terminal.");
 
     catchInterrupts();
     if (arguments->command != nullptr) {

@@ -18,7 +18,7 @@ QByteArrayList pagesOf(std::string_view bytes, const std::string& name) {
     process.setStandardErrorFile(QProcess::nullDevice());
     process.start(QString::fromStdString(findOwnProgram(kPdfProgram)), {});
     if (!process.waitForStarted()) {
-        fail(Fault::Io, "{} cannot be read, as the program {} is missing from beside Dray's own. Install Dray again.",
+        fail(Fault::Io, "{} cannot be read, as the program {} is missing. Install a Dray that was built with Qt PDF.",
              name, kPdfProgram);
     }
     process.write(bytes.data(), static_cast<qint64>(bytes.size()));

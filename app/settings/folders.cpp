@@ -43,7 +43,8 @@ fs::path stateFile(const std::string& name) {
 fs::path measurementsFile() { return stateFile("measurements.json"); }
 
 fs::path findOwnProgram(const char* name) {
-    const QString beside = QStandardPaths::findExecutable(name, {programPath().parent_path().c_str()});
+    const fs::path own = programPath().parent_path();
+    const QString beside = QStandardPaths::findExecutable(name, {own.c_str(), (own / "../libexec/dray").c_str()});
     return (beside.isEmpty() ? QStandardPaths::findExecutable(name) : beside).toStdString();
 }
 

@@ -17,7 +17,7 @@ std::filesystem::path stateFile(const std::string& name);
 // What the devices were found to do: LoadSettings::measurements.
 std::filesystem::path measurementsFile();
 
-// One of the programs that come with Dray: beside the running one, or else on the PATH. Empty if it is missing.
+// One of the programs that come with Dray: beside the running one, in ../libexec/dray, or on the PATH. Empty if none.
 std::filesystem::path findOwnProgram(const char* name);
 
 // Makes the folder that is to hold `file`, open to its owner alone, unless it is there. Throws Error.

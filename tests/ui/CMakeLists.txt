@@ -18,7 +18,7 @@ else()
 endif()
 
 set(window_tests window conversation_window sidebar_window prompts_window replies_window pictures_window settings_window
-                 choosing_models library_window connections_window)
+                 choosing_models library_window connections_window soak)
 foreach(name IN LISTS window_tests)
     dray_test(${name} SUITE ui LAUNCHER ${display} LINKS dray_test_user dray_tiny_model dray_fake_hub)
 endforeach()

@@ -148,6 +148,13 @@ class DesktopTest(unittest.TestCase):
         self.assertIn("already open", self.dray())
         self.until(lambda: self.screen()[0].getState().contains(pyatspi.STATE_ACTIVE), "active window")
 
+    def test_a_file_from_the_desktop_opens_in_the_window_that_is_there(self) -> None:
+        self.launch()
+        self.assertIn("already open", self.dray("--open"))
+        (self.home / "zNo #1 é.gguf").write_text("Only words.")
+        self.dray("--open", os.path.relpath(self.home / "zNo #1 é.gguf"))
+        self.until(lambda: any("zNo #1 é.gguf" in node.name for node in self.screen()), "word of the file")
+
 
 if __name__ == "__main__":
     unittest.main(argv=[sys.argv[0], *sys.argv[4:]], verbosity=2)

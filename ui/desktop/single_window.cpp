@@ -30,20 +30,30 @@ bool isOurs(const QLocalSocket& socket) {
 
 }  // namespace
 
-bool SingleWindow::claim() {
+bool SingleWindow::claim(const QString& file) {
     server_.setSocketOptions(QLocalServer::AbstractNamespaceOption);
     if (server_.listen(socketName())) return true;
     QLocalSocket first;
     first.setSocketOptions(QLocalSocket::AbstractNamespaceOption);
     first.connectToServer(socketName());
-    return !first.waitForConnected(kConnectMilliseconds) || !isOurs(first);
+    if (!first.waitForConnected(kConnectMilliseconds) || !isOurs(first)) return true;
+    first.write(file.toUtf8() + '\0');
+    first.waitForBytesWritten(kConnectMilliseconds);
+    return false;
 }
 
-void SingleWindow::onLaunch(const std::function<void()>& comeForward) {
-    QObject::connect(&server_, &QLocalServer::newConnection, &server_, [this, comeForward] {
+void SingleWindow::onLaunch(const std::function<void(const QString&)>& answer) {
+    QObject::connect(&server_, &QLocalServer::newConnection, &server_, [this, answer] {
         while (QLocalSocket* launch = server_.nextPendingConnection()) {
-            if (isOurs(*launch)) comeForward();
-            launch->deleteLater();
+            if (!isOurs(*launch)) {
+                launch->deleteLater();
+                continue;
+            }
+            QObject::connect(launch, &QLocalSocket::disconnected, launch, &QObject::deleteLater);
+            QObject::connect(launch, &QLocalSocket::readyRead, launch, [launch, answer] {
+                if (launch->peek(launch->bytesAvailable()).endsWith('\0'))
+                    answer(QString::fromUtf8(launch->readAll().chopped(1)));
+            });
         }
     });
 }

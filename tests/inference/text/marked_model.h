@@ -14,6 +14,15 @@ struct MarkerTokens {
     std::string added;
 };
 
+inline const MarkerTokens kAllMarkers{
+    "gpt-2",
+    "<s> </s> <|start|> <|channel|> <|message|> <|end|> <|call|> <|return|> <|constrain|> [TOOL_CALLS] [ARGS] "
+    "[CALL_ID] "
+    "<｜tool▁calls▁begin｜> <｜tool▁call▁begin｜> <｜tool▁sep｜> <｜tool▁call▁end｜> <｜tool▁calls▁end｜> "
+    "<|tool_calls_section_begin|> <|tool_call_begin|> <|tool_call_argument_begin|> <|tool_call_end|> "
+    "<|tool_calls_section_end|> <|tool_call> <tool_call|> <|\"|> <|tool_call|> <|python_tag|>",
+    "<think> </think> <tool_call> </tool_call>"};
+
 inline TextModel modelOf(const MarkerTokens& markers, const std::string& chatTemplate) {
     std::vector<std::pair<std::string, int64_t>> extras;
     for (const auto& [list, type] : {std::pair{markers.control, 3}, {markers.added, 4}}) {

@@ -12,14 +12,6 @@ using namespace dray::test;
 
 namespace {
 
-const MarkerTokens kAllMarkers{
-    "gpt-2",
-    "<s> </s> <|start|> <|channel|> <|message|> <|end|> <|call|> <|return|> <|constrain|> [TOOL_CALLS] [ARGS] "
-    "[CALL_ID] "
-    "<｜tool▁calls▁begin｜> <｜tool▁call▁begin｜> <｜tool▁sep｜> <｜tool▁call▁end｜> <｜tool▁calls▁end｜> "
-    "<|tool_calls_section_begin|> <|tool_call_begin|> <|tool_call_argument_begin|> <|tool_call_end|> "
-    "<|tool_calls_section_end|> <|tool_call> <tool_call|> <|\"|> <|tool_call|> <|python_tag|>",
-    "<think> </think> <tool_call> </tool_call>"};
 const char* const kPlainTemplate =
     "{% for m in messages %}<|start|>{{ m.role }}:{{ m.content }}<|end|>{% endfor %}<|start|>";
 

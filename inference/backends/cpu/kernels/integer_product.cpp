@@ -30,7 +30,7 @@ DRAY_INLINE void forEachGroup(Band band, int64_t from, int64_t to, Lookahead<Blo
         const int64_t ahead = lookahead.distance + (band.data < nearEnd ? 0 : lookahead.skipped);
         Block block;
         static_cast<Band&>(block) = band;
-        block.prepare();
+        if constexpr (requires { block.prepare(); }) block.prepare();
         DRAY_PRAGMA(GCC unroll 1)
         for (int first = 0; first < Block::kGroups; first += Block::kUnrolled) {
             DRAY_UNROLL_HOT(16)

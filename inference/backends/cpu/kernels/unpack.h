@@ -14,8 +14,6 @@ struct Unpacker : Band {
     // Unrolling the loop over a block's groups makes every shift and offset a constant.
     static constexpr int kUnrolled = kGroups;
 
-    DRAY_INLINE void prepare() {}
-
     // Sixteen bytes that hold the first 16 codes in their low nibbles.
     DRAY_INLINE Words nibbles(int offset, int i) const { return bitsOf(word(offset + i % 4 * 4), i / 4 * 4, 4); }
     // 32 bits, one for each code. The product spreads four of them over four bytes.
