@@ -38,9 +38,12 @@ Block::Block(const Context& context, uint64_t bytes, Use use) : memory_(context)
     vk.vkGetBufferMemoryRequirements(context.handle(), buffer(), &needs);
     const VkMemoryAllocateFlagsInfo addressed{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
                                               .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+    const VkPhysicalDeviceMemoryProperties& memory = context.traits().memory;
     VkResult result = VK_ERROR_OUT_OF_DEVICE_MEMORY;
     for (const uint32_t type : memoryTypesFor(context.traits(), use)) {
         if ((needs.memoryTypeBits >> type & 1) == 0) continue;
+        // Asking a heap for more than its size is not allowed, and an integrated GPU's carve-out may be that small.
+        if (needs.size > memory.memoryHeaps[memory.memoryTypes[type].heapIndex].size) continue;
         const VkMemoryAllocateInfo request{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
                                            use == Use::Device ? &addressed : nullptr, needs.size, type};
         result = memory_.create(vk.vkAllocateMemory, request);
