@@ -37,6 +37,14 @@ uint64_t bytesOwnedBy(const fs::path& path) {
     return fs::is_regular_file(fs::symlink_status(path)) && fs::hard_link_count(path) == 1 ? fs::file_size(path) : 0;
 }
 
+// huggingface_hub keeps what came by Xet in one store for the whole cache. A repository's blob is then a link to it.
+bool isInSharedStore(const fs::path& file, const fs::path& cache) {
+    if (file.parent_path().parent_path() != cache / "blobs" || !isHex(file.filename().string(), 64)) return false;
+    std::string layout;
+    std::ifstream(cache / "blobs" / ".huggingface-shared-blobs") >> layout;
+    return layout == "1";
+}
+
 class Sweep {
 public:
     explicit Sweep(const CacheRemoval& removal) : removal_(removal) {
@@ -49,16 +57,16 @@ public:
         // The second look is made under the locks that the first one took.
         findEntries();
         for (const fs::path& blob : blobs_) {
-            if (lock(blob.filename().string())) continue;
-            fail(Failure::Disk, "A download is using {}. Let it finish, or pause it, and try again.", blob.string());
+            if (!lock(blob.filename().string())) refuseBusy(blob);
         }
         findEntries();
         std::erase_if(blobs_, [&](const fs::path& blob) { return !locks_.contains(blob.filename().string()); });
+        findSharedFiles();
     }
 
     uint64_t bytes() const {
         uint64_t sum = 0;
-        for (const auto* paths : {&entries_, &blobs_, &partials_}) {
+        for (const auto* paths : {&entries_, &blobs_, &partials_, &shared_}) {
             for (const fs::path& path : *paths) sum += bytesOwnedBy(path);
         }
         return sum;
@@ -77,6 +85,10 @@ public:
             if (commits_.contains(commit) && !fs::exists(folder_ / "snapshots" / commit)) fs::remove(ref);
         }
         if (leavesOf(folder_ / "snapshots").empty() && leavesOf(folder_ / "blobs").empty()) fs::remove_all(folder_);
+        for (const fs::path& file : shared_) {
+            fs::remove(file);
+            fs::remove(file.string() + ".refs");
+        }
     }
 
 private:
@@ -84,6 +96,10 @@ private:
         fail(Failure::Disk,
              "{} is a link to {}, and Dray deletes nothing through a link. Delete the files there yourself.",
              link.string(), fs::read_symlink(link).string());
+    }
+
+    [[noreturn]] static void refuseBusy(const fs::path& file) {
+        fail(Failure::Disk, "A download is using {}. Let it finish, or pause it, and try again.", file.string());
     }
 
     bool lock(const std::string& hash) {
@@ -119,6 +135,19 @@ private:
         }
     }
 
+    // The file at the end of its links, or the blob on the way if that file is in the shared store.
+    fs::path targetOf(const fs::path& entry) const {
+        std::error_code dangling;
+        fs::path file = fs::canonical(entry, dangling);
+        if (!isInSharedStore(file, folder_.parent_path())) return file;
+        fs::path step = entry;
+        while (step.parent_path() != folder_ / "blobs" && fs::is_symlink(step)) {
+            const fs::path next = step.parent_path() / fs::read_symlink(step);
+            step = fs::canonical(next.parent_path()) / next.filename();
+        }
+        return step;
+    }
+
     void findEntries() {
         struct Entry {
             std::string commit;
@@ -138,8 +167,7 @@ private:
         blobs_.clear();
         std::vector<fs::path> kept;
         for (const auto& [commit, name, path] : all) {
-            std::error_code dangling;
-            const fs::path target = fs::canonical(path, dangling);
+            const fs::path target = targetOf(path);
             if (!chosen.contains(name)) {
                 kept.push_back(target);
                 continue;
@@ -151,14 +179,43 @@ private:
         for (const fs::path& target : kept) blobs_.erase(target);
     }
 
+    void findSharedFiles() {
+        for (const fs::path& blob : blobs_) {
+            const fs::path file = fs::canonical(blob);
+            if (!isInSharedStore(file, folder_.parent_path())) continue;
+            const auto [held, isNew] = sharedLocks_.try_emplace(file, file.string() + ".lock");
+            if (!isNew) continue;
+            if (!held->second.tryLock()) refuseBusy(file);
+            if (losesEveryUser(file)) shared_.insert(file);
+        }
+    }
+
+    // Its list of users may name links that have since gone. In any doubt, the file stays.
+    bool losesEveryUser(const fs::path& file) const {
+        std::ifstream users(file.string() + ".refs");
+        bool listsOurs = false;
+        for (std::string line; std::getline(users, line);) {
+            const fs::path user = folder_.parent_path() / line;
+            std::error_code error;
+            if (blobs_.contains(user)) {
+                listsOurs = true;
+            } else if (fs::canonical(user, error) == file || (error && error != std::errc::no_such_file_or_directory)) {
+                return false;
+            }
+        }
+        return listsOurs && users.eof();
+    }
+
     const CacheRemoval& removal_;
     fs::path folder_;
     std::map<std::string, std::unique_ptr<DiskFile>> locks_;
+    std::map<fs::path, DiskFile> sharedLocks_;
     bool downloading_ = false;
     std::set<std::string> commits_;  // that lose an entry
     std::set<fs::path> entries_;
     std::set<fs::path> blobs_;
     std::set<fs::path> partials_;
+    std::set<fs::path> shared_;  // in the store
 };
 
 uint64_t sweep(const CacheRemoval& removal, bool deletes) {

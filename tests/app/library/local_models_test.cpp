@@ -296,6 +296,31 @@ private slots:
         QVERIFY(!fs::exists(shelves.repository));
     }
 
+    void aFileInTheSharedStoreGoesWithItsLastUser() {
+        const Shelves shelves;
+        const std::string bytes = gguf("One");
+        shelves.snapshot('1', {{"m-Q8_0.gguf", bytes}});
+        const fs::path stored = shelves.cache / "blobs/ee" / std::string(64, 'e');
+        writeFile(stored, bytes);
+        writeFile(shelves.cache / "blobs/.huggingface-shared-blobs", "1\n");
+        writeFile(stored.string() + ".refs",
+                  fmt::format("models--a--m/blobs/{0}\nmodels--a--twin/blobs/{0}\n", hashOf(bytes)));
+        fs::remove(shelves.blob(bytes));
+        fs::create_symlink(stored.lexically_relative(shelves.repository / "blobs"), shelves.blob(bytes));
+        fs::copy(shelves.repository, shelves.cache / "models--a--twin",
+                 fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+
+        QCOMPARE(shelves.remove("a/m:Q8_0"), 0U);
+        QVERIFY(!fs::exists(shelves.repository) && fs::exists(stored));
+        {
+            hub::DiskFile other(stored.string() + ".lock");
+            QVERIFY(other.tryLock());
+            DRAY_VERIFY_ERROR(shelves.remove("a/twin:Q8_0"), "A download is using");
+        }
+        QCOMPARE(shelves.remove("a/twin:Q8_0"), bytes.size());
+        QVERIFY(!fs::exists(stored) && !fs::exists(stored.string() + ".refs"));
+    }
+
     void removalFollowsNoLinkOutOfTheCache() {
         const Shelves shelves;
         const fs::path outside = titled("Mine").write(shelves.home / "outside/m-Q4_0.gguf");
