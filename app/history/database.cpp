@@ -88,6 +88,12 @@ void Database::transact(Access access, const std::function<void()>& work) const 
     wasSealed ? seal() : touch();
 }
 
+void Database::emptyLog() const {
+    const bool wasSealed = sealed();
+    sqlite3_wal_checkpoint_v2(connection_.get(), nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+    if (wasSealed) seal();
+}
+
 void Database::failAsDamaged(std::string_view detail) const {
     sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
     std::error_code ignored;

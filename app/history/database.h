@@ -77,6 +77,8 @@ public:
     // All of `work` happens or none of it does, and it sees no other process's changes meanwhile. Inside
     // another, it is part of that one. A write then touches the file, which wakes the processes that watch it.
     void transact(Access access, const std::function<void()>& work) const;
+    // Copies the log into the file and empties it, unless another process goes on using it.
+    void emptyLog() const;
 
     [[noreturn]] void failAsDamaged(std::string_view detail) const;
 

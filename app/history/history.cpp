@@ -162,6 +162,7 @@ void History::purge(const Id& conversation) {
 bool History::tidy() {
     bool more = false;
     together([&] { more = index_.tidy(); });
+    if (!more) database_.emptyLog();  // until then, the file and the log both keep pages with the purged text
     return more;
 }
 

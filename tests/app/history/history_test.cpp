@@ -93,6 +93,7 @@ private slots:
             history.save({"d", "Other", 9, "x", {said("x", "", "a secret")}});
             history.purge("d");
             while (history.tidy()) continue;
+            QVERIFY(std::filesystem::is_empty(folder / "h-wal"));
             QCOMPARE(history.list().size(), 1);
         }
         QVERIFY(readFile(folder / "h").find("secret") == std::string::npos);
