@@ -24,6 +24,9 @@ Http::Http(const Environment& environment, Monitor& monitor) : environment_(envi
     [[maybe_unused]] static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
     connections_ = {curl_multi_init(), curl_multi_cleanup};
     curl_multi_setopt(connections_.get(), CURLMOPT_MAXCONNECTS, kKeptConnections);
+#if LIBCURL_VERSION_NUM >= 0x081400  // from 8.20, it is the multi handle that waits for name look-ups
+    curl_multi_setopt(connections_.get(), CURLMOPT_QUICK_EXIT, 1L);
+#endif
 }
 
 Response Http::get(const Request& request) {

@@ -55,6 +55,9 @@ public:
             curl_multi_cleanup(multi);
         };
         const std::unique_ptr<CURLM, decltype(close)> multi(curl_multi_init(), close);
+#if LIBCURL_VERSION_NUM >= 0x081400  // from 8.20, it is the multi handle that waits for name look-ups
+        curl_multi_setopt(multi.get(), CURLMOPT_QUICK_EXIT, 1L);
+#endif
         curl_multi_add_handle(multi.get(), handle_.get());
         int running = 1;
         while (running > 0) {
