@@ -34,6 +34,11 @@ void zoomScreens(double zoom) {
     for (QWindow* window : QGuiApplication::topLevelWindows()) {
         QPlatformWindow* native = window->handle();
         if (native == nullptr) continue;
+#if QT_VERSION >= QT_VERSION_CHECK(6, 6, 0)
+        // A window keeps its old pixel ratio until it is told.
+        QWindowSystemInterface::handleWindowDevicePixelRatioChanged<QWindowSystemInterface::SynchronousDelivery>(
+            window);
+#endif
         QWindowSystemInterface::handleGeometryChange<QWindowSystemInterface::SynchronousDelivery>(window,
                                                                                                   native->geometry());
         native->propagateSizeHints();
