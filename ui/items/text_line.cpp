@@ -1,5 +1,7 @@
 #include "ui/items/text_line.h"
 
+#include <private/qtextengine_p.h>
+
 #include <QFontMetricsF>
 #include <QGlyphRun>
 #include <algorithm>
@@ -41,7 +43,12 @@ TextLine::TextLine(markdown::Spans spans, const TextStyle& style, const DrawnFor
     : spans_(std::move(spans)) {
     compose(style, formulas, width);
     wrap(style, width);
+    releaseFontEngine();
 }
+
+// A layout holds on to the font engine that it used last. That belongs to one thread, and with a GPU, lines are painted
+// on another than the one that lays them out. Qt has no public way to drop it and keep the lines.
+void TextLine::releaseFontEngine() const { layout_->engine()->resetFontEngineCache(); }
 
 void TextLine::compose(const TextStyle& style, const DrawnFormulas& formulas, double width) {
     QString text;
@@ -123,6 +130,7 @@ int TextLine::positionOf(int place) const {
 int TextLine::placeAt(QPointF point) const {
     const auto below = std::upper_bound(edges_.begin() + 1, edges_.end() - 1, point.y());
     const int position = layout_->lineAt(static_cast<int>(below - edges_.begin() - 1)).xToCursor(point.x());
+    releaseFontEngine();
     int place = position;
     for (const Inset& inset : insets_) place += inset.position < position ? inset.length - 1 : 0;
     return place;
@@ -159,6 +167,7 @@ QList<QRectF> TextLine::areasOf(int from, int to) const {
             add(line.cursorToX(start), line.cursorToX(end));
         }
     }
+    releaseFontEngine();
     return areas;
 }
 
@@ -190,6 +199,7 @@ void TextLine::paint(QPainter& painter, const QRectF& clip) const {
         area.moveTopLeft(toScreen.inverted().map(QPointF(toScreen.map(area.topLeft()).toPoint())));
         painter.drawImage(area, inset.image);
     }
+    releaseFontEngine();
 }
 
 }  // namespace dray::ui

@@ -58,6 +58,7 @@ private:
 
     void compose(const TextStyle& style, const DrawnFormulas& formulas, double width);
     void wrap(const TextStyle& style, double width);
+    void releaseFontEngine() const;
     int positionOf(int place) const;
     static double baselineOf(const QTextLine& line) { return line.y() + line.ascent(); }
 
