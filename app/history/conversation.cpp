@@ -64,12 +64,6 @@ std::vector<const Message*> Conversation::childrenOf(const Id& parent) const {
     return children;
 }
 
-std::unordered_map<std::string_view, std::vector<const Message*>> Conversation::childrenByParent() const {
-    std::unordered_map<std::string_view, std::vector<const Message*>> children;
-    for (const Message& message : messages) children[message.parent].push_back(&message);
-    return children;
-}
-
 Id Conversation::newestUnder(const Id& message) const {
     std::unordered_set<std::string_view> below{message};
     std::string_view newest = message;

@@ -130,8 +130,6 @@ struct Conversation {
     // The messages from the first down to `last`.
     std::vector<const Message*> branchTo(const Id& last) const;
     std::vector<const Message*> childrenOf(const Id& parent) const;
-    // Every `childrenOf` at once.
-    std::unordered_map<std::string_view, std::vector<const Message*>> childrenByParent() const;
     // The newest message at or below `message`.
     Id newestUnder(const Id& message) const;
 

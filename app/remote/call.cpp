@@ -33,8 +33,10 @@ public:
         set(CURLOPT_ERRORBUFFER, problem_.data());
         set(CURLOPT_WRITEFUNCTION, &Transfer::receive);
         set(CURLOPT_WRITEDATA, this);
-        if (const std::string bundle = hub::readEnvironment().certificates; !bundle.empty())
+        if (const std::string bundle = hub::readEnvironment().certificates; !bundle.empty()) {
             set(CURLOPT_CAINFO, bundle.c_str());
+            set(CURLOPT_PROXY_CAINFO, bundle.c_str());
+        }
         if (!call.key.empty()) {
             set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
             set(CURLOPT_XOAUTH2_BEARER, call.key.c_str());

@@ -4,8 +4,6 @@ import Dray
 
 // A menu of MenuEntry items and further menus.
 Menu {
-    id: root
-
     implicitWidth: 248
     padding: 6
     margins: 8

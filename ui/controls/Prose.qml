@@ -3,8 +3,6 @@ import Dray
 
 // Plain text that can be selected.
 TextEdit {
-    id: root
-
     property string spans
     property real lineHeight: Theme.bodyLine
 

@@ -2,8 +2,6 @@ import QtQuick
 import Dray
 
 Field {
-    id: root
-
     property int endPadding: 10
 
     implicitHeight: 36
