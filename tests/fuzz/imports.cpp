@@ -1,3 +1,5 @@
+#include <nlohmann/json.hpp>
+
 #include "app/exchange/chatgpt.h"
 #include "app/exchange/dray_json.h"
 #include "app/exchange/export_reader.h"

@@ -90,7 +90,6 @@ Item {
     }
 
     Item {
-        id: stage
         anchors.top: bar.bottom
         anchors.bottom: dock.top
         width: root.width
