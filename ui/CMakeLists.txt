@@ -62,6 +62,9 @@ set(qml_files
     views/ModelPicker.qml views/Pages.qml views/QuitGuard.qml views/SidePanels.qml views/TranscriptView.qml
     views/Viewers.qml views/WindowCommands.qml)
 set_source_files_properties(Theme.qml controls/Commands.qml PROPERTIES QT_QML_SINGLETON_TYPE TRUE)
+if(QT_KNOWN_POLICY_QTP0004)
+    qt_policy(SET QTP0004 NEW)
+endif()
 qt_add_qml_module(dray_quick URI Dray VERSION 1.0 RESOURCE_PREFIX /qml OUTPUT_DIRECTORY qml/Dray
                   DEPENDENCIES QtQuick NO_CACHEGEN QML_FILES ${qml_files})
 

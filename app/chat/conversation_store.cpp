@@ -208,7 +208,22 @@ void ConversationStore::search(const std::string& text, std::function<void(std::
                answer, [answer] { answer({}); });
 }
 
-void ConversationStore::keep(const Id& conversation, Hold hold) { holds_.emplace(conversation, std::move(hold)); }
+void ConversationStore::keep(const Id& conversation, Hold hold) {
+    const std::string hash = holds_.emplace(conversation, std::move(hold))->second.hash;
+    saveChanges();
+    const auto isSaved = [conversation, hash](const History& history) {
+        const auto isIt = [&](const Part& part) { return part.attachment.hash == hash; };
+        const auto hasIt = [&](const Message& message) { return std::ranges::any_of(message.parts, isIt); };
+        const std::optional<Conversation> saved = history.load(conversation);
+        return saved && std::ranges::any_of(saved->messages, hasIt);
+    };
+    // A hold is an open file, so it goes as soon as the history speaks for the attachment.
+    disk_.read(isSaved, [this, conversation, hash](bool saved) {
+        const auto [first, last] = holds_.equal_range(conversation);
+        const auto held = std::find_if(first, last, [&](const auto& entry) { return entry.second.hash == hash; });
+        if (saved && held != last) letGo(std::move(holds_.extract(held).mapped()));
+    });
+}
 
 void ConversationStore::release(Hold hold) {
     const auto isIt = [&](const Part& part) { return part.attachment.hash == hold.hash; };

@@ -79,7 +79,7 @@ public:
 
     const Attachments& attachments() const { return attachments_; }
     const SavedStates& savedStates() const { return savedStates_; }
-    // Takes over the hold on an attachment of this conversation's, which may yet fail to be saved.
+    // Takes over the hold on an attachment of this conversation's, until that has been saved.
     void keep(const Id& conversation, Hold hold);
     // Lets go of an attachment, and deletes it if nothing else has it.
     void release(Hold hold);

@@ -71,7 +71,8 @@ public:
         attempt([&] {
             if (receivedBytes_ > kMostBodyBytes) throw tooLarge();
             heldBytes_ += bytes.size();
-            if ((server_.bodyBytes_ += bytes.size()) > kMostBytesOfAllBodies) {
+            const uint64_t ofAllBodies = server_.bodyBytes_ += bytes.size();
+            if (ofAllBodies > kMostBytesOfAllBodies) {
                 throw Refusal(429, "Too many large requests are waiting. Try again shortly.");
             }
             request_.body += bytes;

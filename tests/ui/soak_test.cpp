@@ -2,7 +2,7 @@
 
 #include <malloc.h>
 
-#include <QDir>
+#include <QThread>
 
 #include "tests/support/lone_home.h"
 #include "tests/ui/user.h"
@@ -64,8 +64,10 @@ class SoakTest : public QObject {
         for (int turn = 0; turn < kTurnsInRound; ++turn) {
             if (turn % 5 == 0) {
                 user.presses(Qt::Key_N, Qt::ControlModifier);
-                user.session().use(
-                    dataPath(turn == 0 ? "vision/qwen35/checkpoint" : "vision/qwen3vl/checkpoint").c_str());
+                const QString model =
+                    dataPath(turn == 0 ? "vision/qwen35/checkpoint" : "vision/qwen3vl/checkpoint").c_str();
+                user.session().use(model);
+                DRAY_EVENTUALLY(user.session().model()->name() == model);
             }
             if (turn % 5 == 1) {
                 QImage picture(64, 48, QImage::Format_RGB32);
@@ -106,7 +108,9 @@ private slots:
         QCOMPARE(std::ssize(held), rounds);
         // By half way, the caches of glyphs, pictures and pages have filled.
         const Holdings& settled = held[(rounds - 1) / 2];
-        QTRY_VERIFY(Holdings().threads <= settled.threads && Holdings().files <= settled.files);
+        // The typesetter and the highlighter start a thread, with a descriptor, when a reply first needs them.
+        QTRY_VERIFY(Holdings().threads <= settled.threads + 2);
+        QTRY_VERIFY(Holdings().files - Holdings().threads <= settled.files - settled.threads);
         QVERIFY(held.back().heapKiB < settled.heapKiB + 4096);
     }
 };

@@ -27,15 +27,16 @@ Item {
         spacing: 8
 
         Repeater {
-            model: root.pictures.length
+            model: root.pictures
 
             Thumbnail {
                 required property int index
+                required property var modelData
 
                 width: root.sizeOf(picture).width
                 height: root.sizeOf(picture).height
                 radius: Theme.cardRadius
-                picture: root.pictures[Math.min(index, root.pictures.length - 1)]
+                picture: modelData
                 onClicked: root.opened(index)
             }
         }

@@ -101,6 +101,8 @@ ScrollList {
             if (first <= root.markedRow)
                 root.markedRow += last - first + 1;
         }
+        // Changes that still waited would make the view build the new editor twice, and lose its focus.
+        function onEditingChanged(): void { root.forceLayout(); }
         function onModelReset(): void { marking.stop(); }
     }
 

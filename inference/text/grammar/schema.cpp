@@ -106,7 +106,7 @@ void SchemaRules::allowOnly(const Json& schema, std::string_view keywords, std::
 }
 
 const Json& SchemaRules::referredBy(const Json& schema) const {
-    if (!schema.contains("$ref")) return schema;
+    if (!schema.contains("$ref")) return schema;  // NOLINT(bugprone-return-const-ref-from-parameter): part of root_
     const std::string address = keywordOf(schema, "$ref", &Json::is_string, "a string");
     try {
         if (address.starts_with('#')) return root_.at(Json::json_pointer(address.substr(1)));

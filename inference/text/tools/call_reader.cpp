@@ -141,10 +141,7 @@ private:
     Json typed(std::string_view value, const std::string& tool, const std::string& parameter) const {
         // Some templates write values as Python does.
         const std::string_view word = bare(value);
-        const Json parsed = jsonIn(word == "True"    ? "true"
-                                   : word == "False" ? "false"
-                                   : word == "None"  ? "null"
-                                                     : word);
+        Json parsed = jsonIn(word == "True" ? "true" : word == "False" ? "false" : word == "None" ? "null" : word);
         const Json* known = toolNamed(tool);
         const Json::json_pointer place = Json::json_pointer("/parameters/properties") / parameter;
         if (parsed.is_discarded()) return value;

@@ -84,18 +84,18 @@ PromptText writeCalls(const ToolSyntax& syntax, const Json& calls) {
 }
 
 std::vector<Json> waysOf(const Json& parameter, const Json& root) {
-    const auto resolved = [&](const Json& schema) -> const Json& {
+    const auto resolved = [&](const Json& schema) {
         try {
             const std::string address = schema.contains("$ref") ? schema["$ref"].get<std::string>() : "";
-            return address.starts_with('#') ? root.at(Json::json_pointer(address.substr(1))) : schema;
+            return address.starts_with('#') ? &root.at(Json::json_pointer(address.substr(1))) : &schema;
         } catch (const Json::exception&) {
-            return schema;
+            return &schema;
         }
     };
-    const Json& whole = resolved(parameter);
+    const Json& whole = *resolved(parameter);
     std::vector<Json> ways;
     for (const Json& each : whole.contains("anyOf") ? whole["anyOf"] : Json::array({whole})) {
-        const Json& way = resolved(each);
+        const Json& way = *resolved(each);
         if (!way.contains("type")) ways.push_back(way);
         for (const Json& type : way.contains("type") ? way["type"] : Json()) ways.emplace_back(way)["type"] = type;
     }

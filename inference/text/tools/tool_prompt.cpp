@@ -1,6 +1,7 @@
 #include "inference/text/tools/tool_prompt.h"
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <random>
@@ -56,8 +57,9 @@ public:
             for (size_t at = 0; (at = rest.find(key_)) != std::string_view::npos;) {
                 shown.append(rest.substr(0, at), piece.origin);
                 rest.remove_prefix(at + key_.size());
-                shown.append(markers_[std::strtoul(rest.data(), nullptr, 10) % markers_.size()],
-                             PromptText::Origin::Template);  // NOLINT(bugprone-suspicious-stringview-data-usage)
+                size_t number = 0;
+                std::from_chars(rest.begin(), rest.end(), number);
+                shown.append(markers_[number % markers_.size()], PromptText::Origin::Template);
                 rest.remove_prefix(rest.find('_') + 1);
             }
             shown.append(rest, piece.origin);
