@@ -13,7 +13,7 @@ void imports(std::string_view input) {
     const auto file = writeFile(scratchFolder() / "export", input);
     // Making a history takes far longer than reading, so only what reads well goes on to one.
     const Bundle bundle(file);
-    ExportReader reader;
+    ExportReader reader{.onRead = [](uint64_t) {}};
     reader.onConversation = [](const nlohmann::json& value, const std::string& origin) {
         ImportReport report;
         const auto noPicture = [](const std::string&) { return std::optional<Attachment>(); };

@@ -24,6 +24,7 @@ def fuzz(build: Path, target: str, seconds: int) -> bool:
     flags = [f"-max_total_time={seconds}", "-timeout=60", "-rss_limit_mb=4096", f"-artifact_prefix={folder}/"]
     with tempfile.TemporaryDirectory(dir="/dev/shm") as scratch, (folder / "log").open("wb") as log:
         environment = os.environ | {"DRAY_FUZZ_TARGET": target, "DRAY_FUZZ_SCRATCH": scratch}
+        environment.setdefault("ASAN_OPTIONS", "quarantine_size_mb=32:malloc_context_size=4")  # for speed
         command = [str(build / "fuzzer"), *flags, str(corpus)]
         status = subprocess.run(command, env=environment, stderr=log, check=False).returncode
     progress = re.findall(r"^#(\d+).* cov: (\d+)", (folder / "log").read_text(errors="replace"), re.MULTILINE)

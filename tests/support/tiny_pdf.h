@@ -32,3 +32,9 @@ inline std::string tinyPdf(const std::vector<std::string>& pages, const std::str
 }
 
 }  // namespace dray::test
+
+#ifdef DRAY_WITHOUT_PDF
+#define DRAY_NEEDS_PDF() QSKIP("This build's Qt has no PDF module.")
+#else
+#define DRAY_NEEDS_PDF()
+#endif

@@ -142,6 +142,7 @@ private slots:
     }
 
     void documentsGoIntoThePrompt() {
+        DRAY_NEEDS_PDF();
         Visit user;
         writeFile(user.home / "menu.txt", "Caf\xE9 cr\xE8me\r\n");
         writeFile(user.home / "paper.pdf", tinyPdf({"Dear reader"}));

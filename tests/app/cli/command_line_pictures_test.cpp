@@ -78,6 +78,7 @@ private slots:
     }
 
     void attachesDocumentsAndPictures() {
+        DRAY_NEEDS_PDF();
         const auto reply = [&](std::vector<std::string> words, const std::string& input = {}) {
             words.insert(words.begin(), {"run", model_, "-n", "4", "--temp", "0", "--json"});
             const QJsonObject object = runDray(words, input).object();

@@ -99,12 +99,14 @@ private slots:
     }
 
     void readsPdfs() {
+        DRAY_NEEDS_PDF();
         QCOMPARE(readDocument(tinyPdf({"Caf\xE9 au lait"}), "misnamed.txt"), "Café au lait");
         QCOMPARE(readDocument("\r\n" + tinyPdf({"One", "", "Three"}), "a.pdf"),
                  "[Page 1]\nOne\n\n[Page 2 has no text: it is blank or a picture]\n\n[Page 3]\nThree\n");
     }
 
     void saysWhyAPdfFails() {
+        DRAY_NEEDS_PDF();
         DRAY_VERIFY_ERROR(readDocument(tinyPdf({"", ""}), "a.pdf"), "probably scans");
         DRAY_VERIFY_ERROR(readDocument(tinyPdf({"One"}).substr(0, 100), "a.pdf"), "damaged or cut short");
         const std::string lock =
