@@ -59,7 +59,7 @@ std::string errorOf(Action action) {
 
 #define DRAY_VERIFY_CONTAINS(text, part)                                        \
     do {                                                                        \
-        const std::string& wholeText = (text);                                  \
+        const std::string& wholeText = std::string(text);                       \
         QVERIFY2(wholeText.find(part) != std::string::npos, wholeText.c_str()); \
     } while (false)
 

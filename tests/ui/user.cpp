@@ -176,7 +176,8 @@ void User::drops(const std::filesystem::path& file) {
 }
 
 void User::drags(const QMimeData& data) {
-    const QPoint centre(window().width() / 2, window().height() / 2);
+    using Point = std::conditional_t<QT_VERSION >= QT_VERSION_CHECK(6, 12, 0), QPointF, QPoint>;
+    const Point centre = QPoint(window().width() / 2, window().height() / 2);
     QDragEnterEvent enter(centre, Qt::CopyAction, &data, Qt::LeftButton, {});
     QCoreApplication::sendEvent(&window(), &enter);
 }

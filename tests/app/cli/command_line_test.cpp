@@ -82,7 +82,7 @@ private slots:
         const Outcome plan = runDray({"plan", "-m", model_, "-c", "256", "-ngl", "99", "--jinja", "--json"});
         QCOMPARE(plan.object()["fits"], true);
         QCOMPARE(plan.object()["context"], 256);
-        QCOMPARE(plan.object()["gpu_bytes"], QJsonArray());
+        QCOMPARE(plan.object()["gpu_bytes"], QJsonValue(QJsonArray()));
         QCOMPARE(runDray({"plan", model_, "--json"}).object()["kv_bytes"], plan.object()["kv_bytes"].toInt() * 2);
         DRAY_VERIFY_CONTAINS(plan.err, "--jinja is ignored");
         QCOMPARE(runDray({"plan", model_, "--memory", "1M", "--json"}).object()["fits"], false);
@@ -101,7 +101,7 @@ private slots:
         QVERIFY(shared["gpu_bytes"][0].toInteger() > 0 && shared["gpu_bytes"][1].toInteger() > 0);
         QCOMPARE(shared["gpu_layers"], 2);
         QCOMPARE(plan({"--gpu-layers", "1", "--json"}).object()["gpu_layers"], 1);
-        QCOMPARE(plan({"-ngl", "0", "--json"}).object()["gpu_bytes"], QJsonArray({0, 0}));
+        QCOMPARE(plan({"-ngl", "0", "--json"}).object()["gpu_bytes"].toArray(), QJsonArray({0, 0}));
         const std::string table = plan({}).out;
         for (const char* part : {"may take", "24.0 GiB", "8.0 GiB", "RAM"})
             QVERIFY2(table.find(part) != std::string::npos, part);
@@ -210,7 +210,7 @@ private slots:
     void stopsAtItsLimits() {
         endlessModel().write(model_);
         const QJsonObject reply = runDray({"run", model_, "ab", "--raw", "--temp", "0", "-n", "3", "--json"}).object();
-        QCOMPARE(reply["tokens"], QJsonArray({0, 0, 0}));
+        QCOMPARE(reply["tokens"].toArray(), QJsonArray({0, 0, 0}));
         QCOMPARE(reply["stop"], "length");
         const Outcome full = runDray({"run", model_, "Hi", "--temp", "0", "-c", "64", "--json"});
         QCOMPARE(full.object()["stop"], "length");
