@@ -1,35 +1,41 @@
 // WebP, GIF, BMP and TIFF. Each reader is told its format, so no other of Qt's plug-ins ever sees a file.
 #include <tiffio.h>
 
-#include <QBuffer>
 #include <QImageReader>
 #include <mutex>
 
 #include "app/pictures/canvas.h"
 #include "app/pictures/containers.h"
 #include "app/pictures/decode.h"
+#include "app/settings/quiet_qt.h"
 
 namespace dray::app::pictures {
 namespace {
 
 // Qt's readers of GIF and BMP take the end of the file for the end of the picture. This tells when they met it.
-class WatchedBuffer : public QBuffer {
+// It is no QBuffer, whose bytes the newer reader of TIFF takes without a read.
+class WatchedBuffer : public QIODevice {
 public:
+    QByteArray bytes;
     bool ranShort = false;
     bool ranDry = false;
 
+    qint64 size() const override { return bytes.size(); }
+
     bool seek(qint64 position) override {
         ranShort = ranShort || position > size();
-        return position >= 0 && position <= size() && QBuffer::seek(position);
+        return position >= 0 && position <= size() && QIODevice::seek(position);
     }
 
 protected:
     qint64 readData(char* to, qint64 wanted) override {
-        const qint64 given = QBuffer::readData(to, wanted);
+        const auto given = static_cast<qint64>(viewOf(bytes).copy(to, wanted, pos()));
         ranShort = ranShort || given < wanted;
-        ranDry = ranDry || (given <= 0 && wanted > 0);
+        ranDry = ranDry || (given == 0 && wanted > 0);
         return given;
     }
+
+    qint64 writeData(const char*, qint64) override { return -1; }
 };
 
 void prepareQtReaders() {
@@ -38,6 +44,7 @@ void prepareQtReaders() {
     // Under Qt's plug-in, libtiff would write to standard error, even about sound files.
     TIFFSetWarningHandler(nullptr);
     TIFFSetErrorHandler(nullptr);
+    quietenQt();
 }
 
 class QtReader {
@@ -45,7 +52,7 @@ public:
     explicit QtReader(const QByteArray& bytes) : format_(kindOf(viewOf(bytes)).format) {
         static std::once_flag prepared;
         std::call_once(prepared, prepareQtReaders);
-        buffer_.setData(bytes);
+        buffer_.bytes = bytes;
         buffer_.open(QIODevice::ReadOnly | QIODevice::Unbuffered);
         reader_.setDevice(&buffer_);
         reader_.setFormat(QByteArray::fromStdString(format_));
@@ -57,7 +64,7 @@ public:
     }
 
     Stored inspect() {
-        const Turn ofWebp = format_ == "webp" ? turnOfWebp(viewOf(buffer_.data())) : Turn();
+        const Turn ofWebp = format_ == "webp" ? turnOfWebp(viewOf(buffer_.bytes)) : Turn();
         const QSize size = reader_.size();
         if (size.isEmpty()) buffer_.ranShort ? failCutShort() : failDamaged("its header cannot be read");
         return {{size.width(), size.height()}, format_ == "webp" ? ofWebp : reader_.transformation()};

@@ -25,9 +25,14 @@ endforeach()
 target_link_libraries(ui_tests PRIVATE PkgConfig::HTTPLIB)
 set_tests_properties(conversation_window PROPERTIES ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${PROJECT_BINARY_DIR}")
 dray_test(notification SUITE ui LAUNCHER ${display} dbus-run-session --)
-# The system's Python is the one that has pyatspi.
-add_test(NAME desktop COMMAND ${display} dbus-run-session -- /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/desktop_test.py
-                              $<TARGET_FILE:dray> ${DRAY_LUPDATE} ${DRAY_LRELEASE})
+if(QT_FEATURE_accessibility_atspi_bridge)
+    # The system's Python is the one that has pyatspi.
+    add_test(NAME desktop COMMAND ${display} dbus-run-session -- /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/desktop_test.py
+                                  $<TARGET_FILE:dray> ${DRAY_LUPDATE} ${DRAY_LRELEASE})
+else()
+    add_test(NAME desktop COMMAND ${CMAKE_COMMAND} -E echo "This Qt has no bridge to screen readers.")
+    set_tests_properties(desktop PROPERTIES SKIP_REGULAR_EXPRESSION "no bridge")
+endif()
 dray_test(first_conversation SUITE ui LAUNCHER ${display} LABELS network LINKS dray_test_user CURL::libcurl)
 # Qt Test would end a slow download after five minutes.
 set_tests_properties(first_conversation PROPERTIES ENVIRONMENT QTEST_FUNCTION_TIMEOUT=590000

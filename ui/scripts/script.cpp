@@ -1,16 +1,17 @@
 #include "ui/scripts/script.h"
 
 #include <QFile>
-#include <QLoggingCategory>
 #include <QStandardPaths>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
 
+#include "app/settings/quiet_qt.h"
+
 namespace dray::ui {
 
 Script::Script(QString library, QStringList sources) : library_(std::move(library)), sources_(std::move(sources)) {
-    QLoggingCategory::setFilterRules("qt.qml.compiler=false");  // it has much to say about the libraries' style
+    app::quietenQt();
 }
 
 Script::~Script() {
