@@ -47,7 +47,8 @@ function(dray_test name)
     add_test(NAME ${name} COMMAND ${ARG_LAUNCHER} $<TARGET_FILE:${program}> ${selector})
     set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 600)
     if(DRAY_SANITIZE)
-        set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION
-                             "LSAN_OPTIONS=set:suppressions='${PROJECT_SOURCE_DIR}/tests/support/driver_leaks.txt'")
+        set(suppressions "LSAN_OPTIONS=set:suppressions='${PROJECT_SOURCE_DIR}/tests/support/driver_leaks.txt'"
+                         "TSAN_OPTIONS=set:suppressions='${PROJECT_SOURCE_DIR}/tests/support/foreign_races.txt'")
+        set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${suppressions}")
     endif()
 endfunction()

@@ -20,7 +20,9 @@ constexpr const char* kCpu = "cpu";
 class Turn {
 public:
     Turn(const std::filesystem::path& store, const Control& control) : inProcess_(mutex(), std::defer_lock) {
-        while (!inProcess_.try_lock_for(std::chrono::milliseconds(20))) control.throwIfStopped();
+        // GCC 12's ThreadSanitizer misses a lock that is taken by the steady clock.
+        while (!inProcess_.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(20)))
+            control.throwIfStopped();
         if (store.empty()) return;
         std::error_code unwritable;
         std::filesystem::create_directories(store.parent_path(), unwritable);
