@@ -35,7 +35,7 @@ int runWindow(int argc, char** argv, const std::string& model, std::unique_ptr<a
     avoidEmulatedGraphics();
     MainWindow window(std::move(engine));
     const auto open = [&window](const QString& path) {
-        if (!path.isEmpty()) window.session().model()->chooseFile(QUrl::fromLocalFile(path));
+        if (!path.isEmpty()) window.session().use(path);
     };
     open(file);
     single.onLaunch([&](const QString& path) {
