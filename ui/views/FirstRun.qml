@@ -40,18 +40,23 @@ ScrollList {
                 font: Theme.small
                 color: Theme.secondary
             }
-            Repeater {
-                model: root.models.suggestions
+            // In a layout of Qt 6.4, a repeater's deleted items would crash the window.
+            Column {
+                spacing: column.spacing
 
-                ModelItem {
-                    required property modelEntry modelData
+                Repeater {
+                    model: root.models.suggestions
 
-                    Layout.fillWidth: true
-                    entry: modelData
-                    framed: true
-                    onClicked: {
-                        root.chosen();
-                        root.session.model.choose(entry.name);
+                    ModelItem {
+                        required property modelEntry modelData
+
+                        width: column.width
+                        entry: modelData
+                        framed: true
+                        onClicked: {
+                            root.chosen();
+                            root.session.model.choose(entry.name);
+                        }
                     }
                 }
             }
