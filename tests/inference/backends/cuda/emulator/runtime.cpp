@@ -74,8 +74,9 @@ cudaError_t reserve(void** memory, size_t bytes, int card) {
 
 void requireInside(const void* start, size_t bytes, int card) {
     const auto* first = static_cast<const std::byte*>(start);
-    auto found = allocations.upper_bound(first);
-    if (found == allocations.begin() || (--found)->second.card != card ||
+    const auto next = allocations.upper_bound(first);
+    const auto found = next == allocations.begin() ? allocations.end() : std::prev(next);
+    if (found == allocations.end() || found->second.card != card ||
         first + bytes > found->first + found->second.bytes) {
         reject("memory is not pinned, or not on the current card");
     }
