@@ -1,18 +1,13 @@
 #!/usr/bin/env bash
 # Installs the build in $1 under an awkward prefix, and tries what lands there.
 set -euo pipefail
+# shellcheck source=tests/packaging/expect.sh
+source "$(dirname "${BASH_SOURCE[0]}")/expect.sh"
 scene=$(mktemp -d)
 trap 'rm -rf "$scene"' EXIT
 prefix="$scene/Прога #1"
 cmake --install "$1" --prefix "$prefix" >/dev/null
 export HOME=$scene DRAY_HOME=$scene HF_HUB_CACHE=$scene HF_HUB_OFFLINE=1 PATH=$prefix/bin:$PATH
-
-expect() {
-    # shellcheck disable=SC2053 # the second argument is a pattern
-    [[ $1 == $2 ]] && return
-    echo "Line ${BASH_LINENO[0]}: expected $2, and got: $1"
-    exit 1
-}
 
 desktop-file-validate "$prefix/share/applications/dray.desktop"
 # The project has no home page to name.

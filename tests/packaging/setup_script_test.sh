@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Runs a copy of ./dray on a pretend system, whose package manager and build tools only record their calls.
 set -euo pipefail
+# shellcheck source=tests/packaging/expect.sh
+source "$(dirname "${BASH_SOURCE[0]}")/expect.sh"
 source_folder=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../..
 scene=$(mktemp -d)
 trap 'rm -rf "$scene"' EXIT
@@ -30,12 +32,6 @@ run() {
     out=$(cd "$scene/elsewhere" && setsid -w env -i PATH="$scene/bin" "$@" "$project/dray" run "a b" \
         <<<input 2>"$scene/err") || status=$?
     err=$(<"$scene/err")
-}
-expect() {
-    # shellcheck disable=SC2053 # the second argument is a pattern
-    [[ $1 == $2 ]] && return
-    echo "Line ${BASH_LINENO[0]}: expected $2, and got: $1"
-    exit 1
 }
 
 run USER_ID=0
