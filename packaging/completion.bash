@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Completion for bash, and for zsh after `bashcompinit`. The words come from the program's own help.
+# Completion for bash. The words come from the program's own help.
 
 _dray_offer() { mapfile -t COMPREPLY < <(compgen -W "$1" -- "$2"); }
 

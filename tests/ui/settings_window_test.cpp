@@ -51,6 +51,9 @@ class SettingsWindowTest : public QObject {
     std::unique_ptr<User> user_;
 
 private slots:
+    // In newer versions of Qt, the C locale does not group digits.
+    void initTestCase() { QLocale::setDefault(QLocale("en_US")); }
+
     void init() {
         failOnQmlWarnings();
         home_ = std::make_unique<Folder>();
@@ -103,15 +106,14 @@ private slots:
         start();
         QCOMPARE(app::loadSettings(app::settingsFile()).idleMinutes, 5);
         // No more than the model was trained for.
-        QVERIFY(opensPanel() && user_->sees(QString("Default: %L1 tokens").arg(32768)));
+        QVERIFY(opensPanel() && user_->sees("Default: 32,768 tokens"));
         QVERIFY(user_->clicks("Load") && user_->sees("Loaded on Big card"));
         QCOMPARE(script_->lastWishes().context, 32768);
 
         QVERIFY(user_->clicks("Context size: back to automatic") && user_->sees("Changes apply at your next message"));
         QVERIFY(user_->clicks("Reload now") && user_->sees("Loaded on Big card"));
         QVERIFY(!script_->lastWishes().context);
-        QVERIFY(user_->clicks("Context size: use the default") &&
-                user_->sees(QString("Default: %L1 tokens").arg(32768)));
+        QVERIFY(user_->clicks("Context size: use the default") && user_->sees("Default: 32,768 tokens"));
     }
 
     void theChoiceFollowsTheCard() {
